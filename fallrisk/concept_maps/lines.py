@@ -9,14 +9,16 @@ from pathlib import Path
 
 import pandas as pd
 
+from fallrisk.concept_maps.cells import read_code, read_value
 from fallrisk.concept_maps.graph import Concept, ConceptGraph
 from fallrisk.concept_maps.patterns import CodePattern, ValuePattern
-from fallrisk.concept_maps.systems import code_key, system_key
+from fallrisk.concept_maps.systems import system_key
 from fallrisk.errors import InputError, listing, suggestion
 from fallrisk.tables import as_text, find_column, fold, place, read_table
 from fallrisk.tables.cells import number
 
 COLUMNS = ("source", "system", "code", "value", "concept", "state", "to_system", "to_code")
+ACCEPT = "accept"
 IGNORE, NUMBER, NEGATED = "ignore", "number", "negated"
 MOST_LINES = 500_000
 
@@ -52,7 +54,7 @@ class Line:
 def read_lines(path: Path, graph: ConceptGraph, encoding: str = "utf-8") -> list[Line]:
     """A site's map file. All of its mistakes are reported together."""
     table = read_table(path, COLUMNS, encoding=encoding)
-    found = {name: find_column(table, name) for name in COLUMNS}
+    found = {name: find_column(table, name) for name in (*COLUMNS, ACCEPT)}
     if found["code"] is None or (found["concept"] is None and found["to_code"] is None):
         raise InputError(
             f"{path}: a map needs the column `code`, and `concept` or `to_code`. "
@@ -60,9 +62,14 @@ def read_lines(path: Path, graph: ConceptGraph, encoding: str = "utf-8") -> list
         )
     for column in set(table.columns) - set(found.values()):
         # Notes are welcome, but a misspelt `value` column would widen every line without a sign.
-        absent = [name for name in COLUMNS if found[name] is None]
+        absent = [name for name in found if found[name] is None]
         if near := get_close_matches(fold(column), absent, cutoff=0.8):
             raise InputError(f"{path}: a map has no column {column!r}. Did you mean {near[0]!r}?")
+    if found[ACCEPT] is None and all(find_column(table, name) for name in ("choice", "why")):
+        raise InputError(
+            f"{path}: these are suggestions, and without the column `{ACCEPT}` all of them would "
+            "apply. Put the column back."
+        )
     if len(table) > MOST_LINES:
         raise InputError(f"{path}: a map may have {MOST_LINES:,} lines. Use prefixes.")
     cells = pd.DataFrame(
@@ -70,14 +77,21 @@ def read_lines(path: Path, graph: ConceptGraph, encoding: str = "utf-8") -> list
         index=table.index,
     ).fillna("")
     lines, mistakes = [], []
-    for row, *written in cells.itertuples(name=None):
+    for row, *written, verdict in cells.itertuples(name=None):
         try:
-            lines.append(_line(written, graph, place(table, row), from_site=True))
+            if found[ACCEPT] is None or _is_accepted(verdict, place(table, row)):
+                lines.append(_line(written, graph, place(table, row), from_site=True))
         except InputError as mistake:
             mistakes.append(str(mistake))
     if mistakes:
         raise InputError("\n".join(mistakes[:20]))
     return lines
+
+
+def _is_accepted(verdict: str, origin: str) -> bool:
+    if fold(verdict) not in ("yes", "no", ""):
+        raise InputError(f"{origin}: `{ACCEPT}` says {verdict!r}. Write yes or no, or nothing.")
+    return fold(verdict) == "yes"
 
 
 def starter_lines(graph: ConceptGraph) -> list[Line]:
@@ -108,8 +122,9 @@ def _line(written: list[str], graph: ConceptGraph, origin: str, from_site: bool)
     source, system, code, value, target, state, to_system, to_code = written
     system, to_system = system_key(system), system_key(to_system)
     target, state = fold(target), fold(state)
-    codes, pattern = CodePattern(code_key(code, system)), ValuePattern.parse(value)
     try:
+        codes, pattern = read_code(code, system), read_value(value)
+        link = (to_system, read_code(to_code, to_system).text) if to_code else None
         if not code or not (source or system):
             raise ValueError("a line needs a `code`, and the `source` or `system` that it is from.")
         if (ends := codes.ends) and (len(ends[0]) != len(ends[1]) or ends[0] > ends[1]):
@@ -137,7 +152,7 @@ def _line(written: list[str], graph: ConceptGraph, origin: str, from_site: bool)
         value=pattern,
         concept=target,
         state=state,
-        link=(to_system, code_key(to_code, to_system)) if to_code else None,
+        link=link,
         origin=origin,
         from_site=from_site,
         written=tuple(written),

@@ -1,0 +1,34 @@
+"""The best few guesses at what a record means."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from fallrisk.concept_maps.site_map import SiteMap
+from fallrisk.concept_maps.suggesting.codes import Codes
+from fallrisk.concept_maps.suggesting.drugs import Drugs
+from fallrisk.concept_maps.suggesting.findings import Findings
+from fallrisk.concept_maps.suggesting.suggestion import Suggestion
+
+CHOICES = 3
+
+
+class Suggester:
+    def __init__(self, site_map: SiteMap, leave_out: Collection[str] = ()) -> None:
+        self._codes, self._drugs = Codes(site_map), Drugs(site_map)
+        self._findings = Findings(site_map.graph)
+        self._leave_out = leave_out
+
+    def suggest(
+        self, label: str, value: str = "", *, source: str = "", system: str = "", code: str = ""
+    ) -> list[Suggestion]:
+        """Up to three concepts, the likeliest first. For most labels there is none."""
+        guesses = list(self._codes.suggest(source, system, code, value))
+        if not self._findings.is_hypothetical(label, value):
+            guesses += self._drugs.suggest(label, value)
+        guesses += self._findings.suggest(label, value)
+        best: dict[str, Suggestion] = {}
+        for guess in sorted(guesses, key=lambda guess: -guess.evidence):
+            if guess.concept.partition(".")[0] not in self._leave_out:
+                best.setdefault(guess.concept, guess)
+        return list(best.values())[:CHOICES]
