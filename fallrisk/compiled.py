@@ -1,7 +1,7 @@
 """The one way that this package compiles a loop, and runs such loops side by side."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar, cast
 
@@ -17,17 +17,22 @@ def compiled(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
-def in_threads(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
-    """Results in the jobs' order, from all cores or from NUMBA_NUM_THREADS of them."""
-    threads = min(numba.config.NUMBA_NUM_THREADS, len(jobs))
-    if threads <= 1:
+def in_threads(
+    work: Callable[[Job], Result], jobs: Iterable[Job], ahead: int = 4
+) -> Iterator[Result]:
+    """Results in the jobs' order, from all cores or from NUMBA_NUM_THREADS of them.
+
+    Each thread has at most `ahead` jobs waiting or finished, so that neither piles up.
+    """
+    threads = numba.config.NUMBA_NUM_THREADS
+    if threads == 1 or (isinstance(jobs, Sized) and len(jobs) <= 1):
         yield from map(work, jobs)
         return
     with ThreadPoolExecutor(threads) as pool:
         running: deque[Future[Result]] = deque()
         for job in jobs:
             running.append(pool.submit(work, job))
-            if len(running) > 4 * threads:  # or finished results could pile up
+            if len(running) > ahead * threads:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()

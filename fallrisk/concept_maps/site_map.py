@@ -7,7 +7,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from fallrisk.concept_maps.graph import ConceptGraph
@@ -20,6 +20,7 @@ NON_ANSWERS = frozenset(
     {"unable to assess", "unable to score", "uta", "not assessed", "not evaluated", "not asked"}
     | {"unknown", "not known", "n/a", "not applicable", "deferred", "?", "모름", "확인불가"}
 )
+_REMEMBERED = 200_000  # distinct statements
 
 
 class Miss(StrEnum):
@@ -56,24 +57,31 @@ class SiteMap:
         self.lines = [*self.site_lines, *starter_lines(graph)]
         _refuse_conflicts(self.lines)
 
-    def for_source(self, name: str, system: str = "", negations: Iterable[str] = ()) -> SourceMap:
-        return SourceMap(self, fold(name), system_key(system), {fold(word) for word in negations})
+    def for_source(
+        self, name: str, system: str = "", negations: Iterable[str] = (), width: int = 0
+    ) -> SourceMap:
+        """`width` is that of the source's numeric codes, if they all have the same."""
+        return SourceMap(self, fold(name), system_key(system), set(map(fold, negations)), width)
 
 
 class SourceMap:
     """The map as it applies to one source of records."""
 
-    def __init__(self, site_map: SiteMap, source: str, system: str, negations: set[str]) -> None:
+    def __init__(
+        self, site_map: SiteMap, source: str, system: str, negations: set[str], width: int
+    ) -> None:
         self._concepts = site_map.graph.concepts
         self._negations = negations
         ours = [line for line in site_map.lines if line.source in ("", source)]
         self._direct = _Index(
-            [line for line in ours if line.system in ("", *systems_within(system))], system
+            [line for line in ours if line.system in ("", *systems_within(system))], system, width
         )
         self._standard = {
             linked: _Index([ln for ln in ours if ln.system in systems_within(linked)], linked)
             for linked in {line.link[0] for line in self._direct.lines if line.link}
         }
+        self._stand_ins: dict[tuple[object, ...], str] = {}
+        self.stand_in, self.read = cache(self._stand_in), lru_cache(_REMEMBERED)(self._read)
 
     @property
     def concepts(self) -> set[str]:
@@ -97,7 +105,27 @@ class SourceMap:
     def knows(self, code: str) -> bool:
         return any(any(self._follow(line)) for line in self._direct.lines_for(code))
 
-    def read(self, code: str, value: str = "", negated: bool = False) -> dict[str, float] | Miss:
+    def check_zeros(self, where: str) -> None:
+        """Refuse a code that was met and missed its line by leading zeros alone."""
+        if twins := self._direct.twins():
+            code, line = twins[0]
+            raise InputError(
+                f"{where}: the code {code!r} is not mapped, but {line.origin} has "
+                f"{line.written[2]!r}, which no record has. If a spreadsheet dropped zeros, set "
+                "`code_width`. If the codes differ, give the first a line of its own."
+            )
+
+    def _stand_in(self, code: str) -> str | None:
+        """The first code met whose lines say what this one's do, or None if it is not known."""
+        said = tuple(
+            (line.concept, line.state, line.link, line.value.text, line.rank)
+            for line in self._direct.lines_for(code)
+        )
+        if said not in self._stand_ins and not self.knows(code):
+            return None
+        return self._stand_ins.setdefault(said, code)
+
+    def _read(self, code: str, value: str = "", negated: bool = False) -> dict[str, float] | Miss:
         """What a record says: a state's position by concept, or points by tool and `tool.item`."""
         value = fold(value)
         matches = [match for line in self._direct.lines_for(code) for match in self._follow(line)]
@@ -162,23 +190,34 @@ class SourceMap:
 class _Index:
     """Lines by the codes that they match."""
 
-    def __init__(self, lines: list[Line], system: str) -> None:
+    def __init__(self, lines: list[Line], system: str, width: int = 0) -> None:
         self.lines = lines
-        self._system = system
+        self._system, self._width = system, width
         self._exact = defaultdict(list)
         self._patterns = []
         for line in lines:
-            pattern = line.code._replace(text=code_key(line.code.text, system))
+            pattern = line.code._replace(text=code_key(line.code.text, system, width))
             if pattern.is_exact:
                 self._exact[pattern.text].append(line)
             else:
                 self._patterns.append((pattern, line))
-        self.lines_for = cache(self._lines_for)
+        self._met: dict[str, list[Line]] = {}
 
-    def _lines_for(self, code: str) -> list[Line]:
-        key = code_key(code, self._system)
-        matching = [line for pattern, line in self._patterns if pattern.matches(key)]
-        return self._exact.get(key, []) + matching
+    def lines_for(self, code: str) -> list[Line]:
+        if (key := code_key(code, self._system, self._width)) not in self._met:
+            matching = [line for pattern, line in self._patterns if pattern.matches(key)]
+            self._met[key] = self._exact.get(key, []) + matching
+        return self._met[key]
+
+    def twins(self) -> list[tuple[str, Line]]:
+        """Codes that met no line, each with a site's idle line that differs by leading zeros."""
+        idle = {
+            key.lstrip("0"): lines[0]
+            for key, lines in self._exact.items()
+            if key.isdigit() and key not in self._met and lines[0].from_site
+        }
+        strangers = (key for key, lines in self._met.items() if not lines and key.isdigit())
+        return [(key, idle[key.lstrip("0")]) for key in strangers if key.lstrip("0") in idle]
 
 
 def _decide(rivals: list[_Match], code: str) -> _Match:

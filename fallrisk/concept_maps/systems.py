@@ -20,9 +20,9 @@ def systems_within(system: str) -> tuple[str, ...]:
     return (system, "icd10") if system == "icd10cm" else (system,)
 
 
-def code_key(code: str, system: str) -> str:
+def code_key(code: str, system: str, width: int = 0) -> str:
     """A code, or a pattern of codes, as it is compared."""
     code = fold(code)
     if system.startswith("icd"):
         return "..".join(end.replace(".", "") for end in code.split(".."))
-    return code.zfill(_WIDTHS.get(system, 0)) if code.isdigit() else code
+    return code.zfill(_WIDTHS.get(system, width)) if code.isdigit() else code

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 
@@ -25,15 +27,19 @@ class Fates:
     def set_aside(self, rows: Bools, reason: str) -> None:
         if reason not in self._reasons:
             self._reasons.append(reason)
-        self._fate[rows & self.kept] = self._reasons.index(reason)
+        if rows.any():
+            self._fate += (rows & self.kept) * np.int8(self._reasons.index(reason))
 
     def keep_only(self, positions: Ints, reason: str) -> None:
         others = np.ones(len(self._fate), dtype=bool)
         others[positions] = False
         self.set_aside(others, reason)
 
+    def reason(self, row: int) -> str:
+        return self._reasons[int(self._fate[row])]
+
     def counts(self) -> dict[str, int]:
-        counts = np.bincount(self._fate, minlength=len(self._reasons))
+        counts = (np.count_nonzero(self._fate == n) for n in range(len(self._reasons)))
         return {r: int(n) for r, n in zip(self._reasons, counts, strict=True) if n or r == USED}
 
 
@@ -42,7 +48,7 @@ class Account:
 
     def __init__(self) -> None:
         self._tables: list[tuple[str, str, Fates]] = []
-        self._notes: list[str] = []
+        self._notes: Counter[str] = Counter()  # a remark has no count
 
     def open(self, kind: str, source: str, rows: int) -> Fates:
         self._tables.append((kind, source, fates := Fates(rows)))
@@ -50,19 +56,22 @@ class Account:
 
     def note(self, source: str, count: int, what: str) -> None:
         if count:
-            self.remark(f"{source}: {what}: {count:,}.")
+            self._notes[f"{source}: {what}"] += count
 
     def remark(self, text: str) -> None:
-        self._notes.append(text)
+        self._notes[text] = 0
+
+    def absorb(self, other: Account) -> None:
+        self._tables += other._tables
+        self._notes.update(other._notes)
 
     @property
     def notes(self) -> list[str]:
-        return list(dict.fromkeys(self._notes))
+        return [f"{text}: {count:,}." if count else text for text, count in self._notes.items()]
 
     def table(self) -> pd.DataFrame:
-        rows = [
-            (kind, source, fate, count)
-            for kind, source, fates in self._tables
-            for fate, count in fates.counts().items()
-        ]
+        sums: dict[tuple[str, str], Counter[str]] = {}
+        for kind, source, fates in self._tables:
+            sums.setdefault((kind, source), Counter()).update(fates.counts())
+        rows = [(*table, *count) for table, counts in sums.items() for count in counts.items()]
         return pd.DataFrame(rows, columns=["kind", "source", "fate", "rows"])

@@ -19,9 +19,9 @@ def covered(feed: Feed, moments: Moments, since: Ints, wards: Timeline, zone: st
         return np.zeros(len(moments), dtype=bool)
     start, end = bounds(feed.covers, zone)
     covers = (since >= start) & (moments.time <= end) & ~silent(feed, moments.time)
-    covers &= (moments.time < feed.unread[0]) | (moments.time >= feed.unread[1])
+    covers &= (moments.time < feed.pulse.unread[0]) | (moments.time >= feed.pulse.unread[1])
     if feed.covers.stays == "seen":
-        covers &= feed.first_known[moments.stay] <= moments.time
+        covers &= feed.pulse.first_known[moments.stay] <= moments.time
     return covers & wards.always_on(feed.covers.wards, moments.stay, since, moments.time)
 
 
@@ -29,6 +29,7 @@ def silent(feed: Feed, times: Ints) -> Bools:
     """Whether the source had said nothing about anyone for longer than it should."""
     if feed.covers is None or feed.covers.silence == "any":
         return np.zeros(len(times), dtype=bool)
-    last_heard = np.append(-NEVER, feed.heard)[np.searchsorted(feed.heard, times, side="right")]
+    heard = feed.pulse.heard
+    last_heard = np.append(-NEVER, heard)[np.searchsorted(heard, times, side="right")]
     quiet: Bools = times - last_heard >= seconds(feed.covers.silence)
     return quiet

@@ -17,7 +17,7 @@ _FALLS_DUE = 20
 def doubts(
     site: Site, stays: Stays, feeds: list[Feed], table: pd.DataFrame, tool: str | None
 ) -> Iterator[str]:
-    recorded = {target for feed in feeds for target in feed.findings}
+    recorded = {target for feed in feeds for target in feed.targets}
     only_absent = [
         name
         for name, concept in site.graph.concepts.items()

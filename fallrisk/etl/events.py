@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -12,19 +14,36 @@ from numpy.typing import NDArray
 from fallrisk.arrays import Ints
 from fallrisk.concept_maps import SourceMap
 from fallrisk.etl.account import Account, Fates
-from fallrisk.etl.instants import keyed
+from fallrisk.etl.matching import Strangers, check_strangers
+from fallrisk.etl.pulse import Beats, Pulse, beats_of, pulse_of
+from fallrisk.etl.reading import read_in_parts
+from fallrisk.etl.records import Records, Timing, Versions, corrections, read_records, versions_of
 from fallrisk.etl.rows import Rows
 from fallrisk.etl.site import Site
-from fallrisk.etl.site_file import NEGATIONS, STAYS, Coverage, EventTable
-from fallrisk.etl.statements import Statements, Unmapped, map_statements
+from fallrisk.etl.site_file import STAYS, Coverage
+from fallrisk.etl.statements import Statements, distinct_codes, map_statements
 from fallrisk.etl.stays import Stays
 from fallrisk.tables import categorical
-from fallrisk.tables.times import NEVER, Times
+from fallrisk.tables.times import NEVER
 
-# With this many codes and none in the map, the map is not for this source.
-_MANY_CODES = 20
+# The columns of `Timing`; `row`, within the part; `value`; and `used`, which is set once it holds.
+Findings = dict[str, NDArray[Any]]
 
-_Timing = dict[str, NDArray[Any]]
+
+@dataclass(frozen=True)
+class Part:
+    """What is kept of some records once they are mapped."""
+
+    findings: dict[str, Findings]  # by concept or `tool.item`
+    unmapped: pd.DataFrame
+    beats: Beats
+    fates: Fates
+    strangers: Strangers = field(default_factory=Strangers)
+    timed: int = 0
+    strays: int = 0
+    versions: Versions | None = None
+    # What the reader's caller made of the records.
+    seen: Any = None
 
 
 @dataclass(frozen=True)
@@ -34,28 +53,63 @@ class Feed:
     name: str
     covers: Coverage | None  # None where the lack of a record never means `no`
     concepts: set[str]
-    # By concept or `tool.item`. Columns: row, stay, value, time, known, and where the source has
-    # them stop, stop_known, begun and withdrawn. `dated` marks a time that is only a date.
-    findings: dict[str, pd.DataFrame]
-    first_known: Ints  # by stay
-    heard: Ints  # each time that a record became known, in order
-    unread: tuple[int, int]  # from when to when it had many codes, and none that the map knows
-    unmapped: list[Unmapped]
-    fates: Fates
+    parts: list[Part]
+    pulse: Pulse
+    unmapped: pd.DataFrame  # system, code, value, problem, records
+
+    @property
+    def targets(self) -> set[str]:
+        return {target for part in self.parts for target in part.findings}
+
+    def findings(self, target: str) -> list[Findings]:
+        return [part.findings[target] for part in self.parts if target in part.findings]
+
+    def settle_fates(self) -> None:
+        for part in self.parts:
+            used = [findings["row"][findings["used"]] for findings in part.findings.values()]
+            rows = np.concatenate([np.empty(0, int), *used])
+            part.fates.keep_only(rows, "it counts at no prediction time")
 
 
-def read_feed(site: Site, name: str, stays: Stays, account: Account) -> Feed:
+def read_feed(
+    site: Site,
+    name: str,
+    stays: Stays,
+    account: Account,
+    look: Callable[[Records], object] | None = None,
+) -> Feed:
+    """`look` is shown each part's records once they are mapped, and its result kept as `seen`."""
     table = site.settings.events[name]
-    rows = Rows(site, table, account, "records", name)
-    timing = _timing(rows, table, stays)
-    source_map = site.map.for_source(name, table.system, table.negations)
-    negated = rows.flags("negated", " A column of words such as `denies` is a `value` column.")
-    statements = Statements(rows.text("code"), rows.text("value"), negated)
+    source = stays.source(site, table, "records", name)
+    maps = cache(partial(site.source_map, name))
     covers = None if table.known_at == "discharge" else table.covers
-    feed = _feed(name, covers, source_map, statements, timing, len(stays), rows.fates)
-    if feed.unread[0] < feed.unread[1] == NEVER:
-        codes = len(statements.code.categories)
-        rows.note(codes, "it is taken to cover nothing, as the map has none of its codes")
+
+    def read(rows: Rows) -> Part:
+        records = read_records(rows, table, stays)
+        # What `keep` leaves out may be another feed's rows, which say nothing of this one's health.
+        heard = np.where(records.wanted, records.timing["known"], NEVER)
+        part = _mapped(records.statements, records.timing, heard, maps, covers, rows.fates)
+        return replace(
+            part,
+            strangers=records.strangers,
+            timed=records.timed,
+            strays=records.strays,
+            versions=versions_of(records) if rows.has("id") else None,
+            seen=look(records) if look else None,
+        )
+
+    parts = read_in_parts(source, account, read)
+    check_strangers(source, stays, [part.strangers for part in parts])
+    if 2 * (strays := sum(part.strays for part in parts)) > sum(part.timed for part in parts):
+        account.note(
+            name, strays, "most records are timed outside their stay; check `time` and `dates`"
+        )
+    feed = _feed(site, name, covers, _corrected(parts), len(stays))
+    for system in set(feed.unmapped["system"]):
+        maps(system).check_zeros(f"{site.path}: events.{name}")
+    if feed.pulse.unread[0] < feed.pulse.unread[1] == NEVER:
+        codes = len(feed.unmapped)
+        account.note(name, codes, "it is taken to cover nothing, as the map has none of its codes")
     return feed
 
 
@@ -68,104 +122,45 @@ def facts_feed(site: Site, stays: Stays, account: Account) -> Feed:
     fates = account.open("records", STAYS, len(stay))
     fates.set_aside(value.codes < 0, "it is empty")
     admitted, never = stays.admitted[stay], np.full(len(stay), False)
-    return _feed(
-        STAYS,
-        None,  # an empty cell here is not known
-        site.map.for_source(STAYS, negations=NEGATIONS),
-        Statements(code, value, never),
-        {"stay": stay, "time": admitted, "known": admitted, "dated": never},
-        len(stays),
-        fates,
-    )
+    statements = Statements(categorical(np.full(len(stay), -1), []), code, value, never)
+    timing = {"stay": stay, "time": admitted, "known": admitted, "dated": never}
+    maps = cache(partial(site.source_map, STAYS))
+    # An empty cell here is not known, so it covers nothing.
+    part = _mapped(statements, timing, admitted, maps, None, fates)
+    return _feed(site, STAYS, None, [part], len(stays))
 
 
-def _timing(rows: Rows, table: EventTable, stays: Stays) -> _Timing:
-    """Whose each record is, when it happened, when it was known, and when it stopped."""
-    wanted = rows.fates.kept
-    stay = stays.find(rows)
-    milestone = (stays.admitted if table.known_at == "admission" else stays.discharged)[stay]
-    start, time, _ = rows.times("time") if rows.has("time") else Times(milestone, milestone, 0)
-    known = rows.known(time)
-    if table.known_at:
-        known = np.where(stay < 0, NEVER, np.maximum(known, milestone))
-    rows.fates.set_aside(
-        time == NEVER, "it has no time" if rows.has("time") else "its stay is open"
-    )
-    if not table.known_at:
-        outside = (time < stays.earliest[stay]) | (start > stays.discharged[stay])
-        if 2 * (strays := (outside & rows.fates.kept).sum()) > rows.fates.kept.sum():
-            rows.note(strays, "most records are timed outside their stay; check `time` and `dates`")
-
-    timing: _Timing = {"stay": stay, "time": time, "known": known, "dated": start < time}
-    if rows.has("stop"):
-        timing["stop"] = stop = rows.times("stop").end
-        timing["stop_known"] = rows.known(stop, "stop_recorded")
-        timing["begun"] = stop >= start + (start < time)
-        rows.note(((stop == NEVER) & rows.fates.kept).sum(), "empty stops, taken as still running")
-    if rows.has("retracted") or rows.has("id"):
-        timing["withdrawn"] = np.minimum(rows.times("retracted").end, _corrected(rows, stay, known))
-    # What `keep` leaves out may be another feed's rows, which say nothing of this one's health.
-    timing["known"] = np.where(wanted, known, NEVER)
-    return timing
+def _mapped(
+    statements: Statements,
+    timing: Timing,
+    heard: Ints,
+    maps: Callable[[str], SourceMap],
+    covers: Coverage | None,
+    fates: Fates,
+) -> Part:
+    codes = distinct_codes(statements, maps)
+    mapped = map_statements(statements, codes, maps, fates)
+    findings = {
+        target: {"row": row, "value": value, "used": np.zeros(len(row), dtype=bool)}
+        | {name: times.take(row) for name, times in timing.items()}
+        for target, (row, value) in mapped.rows.items()
+    }
+    return Part(findings, mapped.unmapped, beats_of(timing["stay"], codes, heard, covers), fates)
 
 
-def _corrected(rows: Rows, stay: Ints, known: Ints) -> Ints:
-    """When a later version of each record became known."""
-    corrected = np.full(len(rows), NEVER)
-    versions = pd.DataFrame({"stay": stay, "id": rows.text("id").codes})
-    several = np.flatnonzero((versions["id"] >= 0) & versions.duplicated(keep=False))
-    if not len(several):
-        return corrected
-    record = versions.iloc[several].groupby(["stay", "id"]).ngroup().to_numpy()
-    recorded = rows.times("recorded").end[several]
-    # A version with no time of its own, such as a cancellation, is known when it is recorded.
-    known = np.where(known[several] == NEVER, recorded, known[several])
-    version = keyed(record, np.where(recorded == NEVER, known, recorded))
-    order = np.argsort(version)
-    soonest = np.minimum.accumulate(keyed(record, known)[order][::-1])[::-1]
-    following = np.searchsorted(version[order], version, side="right")
-    later = np.append(soonest, np.iinfo(np.int64).max // 2)[following] - keyed(record, 0 * record)
-    corrected[several] = np.minimum(later, NEVER)  # another record's key lies beyond NEVER
-    return corrected
+def _corrected(parts: list[Part]) -> list[Part]:
+    if not (versions := [part.versions for part in parts if part.versions]):
+        return parts
+    for part, corrected in zip(parts, corrections(versions), strict=True):
+        for findings in part.findings.values():
+            findings["withdrawn"] = np.minimum(findings["withdrawn"], corrected[findings["row"]])
+    return [replace(part, versions=None) for part in parts]
 
 
 def _feed(
-    name: str,
-    covers: Coverage | None,
-    source_map: SourceMap,
-    statements: Statements,
-    timing: _Timing,
-    stay_count: int,
-    fates: Fates,
+    site: Site, name: str, covers: Coverage | None, parts: Sequence[Part], stays: int
 ) -> Feed:
-    rows_by_target, unmapped = map_statements(source_map, statements, fates)
-    findings = {
-        target: pd.DataFrame(
-            {"row": row, "value": value} | {name: times[row] for name, times in timing.items()},
-            copy=False,
-        )
-        for target, (row, value) in rows_by_target.items()
-    }
-    first_known = np.full(stay_count + 1, NEVER)  # the last entry takes the rows without a stay
-    np.minimum.at(first_known, timing["stay"], timing["known"])
-    heard = np.sort(pd.unique(timing["known"]))
-    unread = _unread(source_map, statements.code, timing["known"])
-    return Feed(
-        name,
-        covers,
-        source_map.concepts,
-        findings,
-        first_known[:-1],
-        heard,
-        unread,
-        unmapped,
-        fates,
-    )
-
-
-def _unread(source_map: SourceMap, code: pd.Categorical, known: Ints) -> tuple[int, int]:
-    first_seen = np.full(len(code.categories) + 1, NEVER)  # the last takes rows without a code
-    np.minimum.at(first_seen, code.codes, known)
-    mapped = np.array([*map(source_map.knows, code.categories)], dtype=bool)
-    in_turn = np.sort(np.append(first_seen[:-1], [NEVER] * _MANY_CODES))
-    return int(in_turn[_MANY_CODES - 1]), int(first_seen[:-1][mapped].min(initial=NEVER))
+    unmapped = pd.concat(part.unmapped for part in parts)
+    unmapped = unmapped.groupby(["system", "code", "value", "problem"]).sum().reset_index()
+    pulse = pulse_of([part.beats for part in parts], stays)
+    return Feed(name, covers, site.concepts_in(name), list(parts), pulse, unmapped)

@@ -13,6 +13,8 @@ from fallrisk.arrays import Bools, Ints
 from fallrisk.errors import InputError, listing
 from fallrisk.etl.account import Account, Fates
 from fallrisk.etl.instants import seconds
+from fallrisk.etl.matching import find_stays
+from fallrisk.etl.reading import read_whole
 from fallrisk.etl.rows import Rows
 from fallrisk.etl.site import Site
 from fallrisk.etl.site_file import Falls, Injury
@@ -44,8 +46,8 @@ class _Fall:
 def read_falls(site: Site, settings: Falls, stays: Stays, account: Account) -> FallRecords:
     tables, fates = [], {}
     for name, table in settings.reports.items():
-        rows = Rows(site, table, account, "fall reports", name)
-        stay, (start, end, _) = stays.find(rows), rows.times("time")
+        rows = read_whole(stays.source(site, table, "fall reports", name), account)
+        stay, (start, end, _) = find_stays(rows, stays), rows.times("time")
         rows.fates.set_aside(start == NEVER, "it has no time")
         dated = start < end
         early, late = end - dated < stays.earliest[stay], start + dated > stays.discharged[stay]

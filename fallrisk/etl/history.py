@@ -4,8 +4,11 @@ import numpy as np
 
 from fallrisk.arrays import Floats, Ints
 from fallrisk.etl.instants import keyed
+from fallrisk.tables.times import DAY
 
 DAYS_BACK = 3
+# The extra hour keeps the same windows in reach when the clocks go back.
+LATELY = DAYS_BACK * DAY + 3600
 
 
 def worst_lately(

@@ -1,15 +1,16 @@
 """Which findings hold at each prediction time."""
 
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
 
 from fallrisk.arrays import Bools, Floats, Ints
 from fallrisk.compiled import compiled
 from fallrisk.concept_maps.graph import TimeRule
+from fallrisk.etl.events import Findings
 from fallrisk.etl.instants import seconds
 from fallrisk.etl.schedule import Moments
 from fallrisk.tables.times import NEVER
@@ -20,94 +21,81 @@ class Held(NamedTuple):
 
     value: Floats
     time: Ints
-    # For each table of findings, the rows that held in some window.
-    rows_used: list[Ints]
 
 
-def hold(tables: list[pd.DataFrame], rule: TimeRule, moments: Moments) -> Held:
-    """Apply a concept's time rule to its findings, which come as one table for each source."""
-    if rule.rule == "count":
-        tables = [_without_repeats(table, rule) for table in tables]
-
-    def joined(arrays: Iterable[ArrayLike], dtype: type) -> NDArray[Any]:
-        return np.concatenate([np.empty(0, dtype), *arrays])
-
-    stay, time, known = (
-        joined((t[c] for t in tables), np.int64) for c in ("stay", "time", "known")
-    )
-    until = joined((_until(table, rule) for table in tables), np.int64)
-    value = joined((table["value"] for table in tables), np.float64)
-    winner, count, used = _scatter(
-        moments.first_of_stay, moments.time, stay, time, known, until, value, rule.rule == "latest"
-    )
-    held = np.append(value, np.nan)[winner]
-    if rule.rule == "count":
-        held = np.where(winner < 0, np.nan, count)
-    used_by_table = np.split(used, np.cumsum([len(table) for table in tables], dtype=int))
-    rows_used = [t["row"].to_numpy()[mask] for t, mask in zip(tables, used_by_table, strict=False)]
-    return Held(held, np.append(time, -NEVER)[winner], rows_used)
+def hold(sources: Iterable[Sequence[Findings]], rule: TimeRule, moments: Moments) -> Held:
+    """Apply a concept's time rule to each source's findings, and mark those that hold as `used`."""
+    best, count = np.full(len(moments), np.nan), np.zeros(len(moments), dtype=np.int64)
+    time, known = np.full(len(moments), -NEVER), np.full(len(moments), -NEVER)
+    spans = (zip(tables, expiries(tables, rule), strict=True) for tables in sources)
+    for findings, until in chain.from_iterable(spans):
+        _scatter(
+            (moments.first_of_stay, moments.time),
+            (findings["stay"], findings["time"], findings["known"], until),
+            findings["value"].astype(float),
+            rule.rule == "latest",
+            (best, time, known, count),
+            findings["used"],
+        )
+    return Held(np.where(np.isnan(best), np.nan, count) if rule.rule == "count" else best, time)
 
 
-def _without_repeats(findings: pd.DataFrame, rule: TimeRule) -> pd.DataFrame:
-    """Of findings with the same exact times, the one that holds longest."""
-    findings = findings.iloc[np.argsort(-_until(findings, rule))]
-    return findings[
-        findings["dated"] | ~findings.duplicated(["stay", "value", "time", "known", "dated"])
-    ]
+def expiries(tables: Sequence[Findings], rule: TimeRule) -> Iterable[Ints]:
+    """When each of a source's findings stops holding. In a count, a repeat never holds."""
+    untils = (_until(findings, rule) for findings in tables)
+    if rule.rule != "count" or not tables:
+        return untils
+    alike = ["stay", "value", "time", "known", "dated"]
+    joined = pd.concat(pd.DataFrame({c: t[c] for c in alike}) for t in tables)
+    until = np.concatenate(list(untils))
+    longest_first = np.argsort(-until)
+    joined = joined.iloc[longest_first]
+    until[longest_first[joined.duplicated() & ~joined["dated"]]] = -NEVER
+    return np.split(until, np.cumsum([len(findings["stay"]) for findings in tables])[:-1])
 
 
-def _until(findings: pd.DataFrame, rule: TimeRule) -> Ints:
-    """When each finding stops holding."""
-    time = findings["time"].to_numpy()
-    until: Ints = time + (2 * NEVER if rule.holds == "stay" else seconds(rule.holds))
+def _until(findings: Findings, rule: TimeRule) -> Ints:
+    until: Ints = findings["time"] + (2 * NEVER if rule.holds == "stay" else seconds(rule.holds))
     if "stop" in findings:
-        stop = findings["stop"].to_numpy()
         # What was stopped before it started never took effect, so it does not linger.
-        lingering = stop + seconds(rule.after_stop) * findings["begun"].to_numpy()
-        until = np.maximum(lingering, findings["stop_known"].to_numpy())
+        lingering = findings["stop"] + seconds(rule.after_stop) * findings["begun"]
+        until = np.maximum(lingering, findings["stop_known"])
     if "withdrawn" in findings:
-        until = np.minimum(until, findings["withdrawn"].to_numpy())
+        until = np.minimum(until, findings["withdrawn"])
     return until
 
 
 @compiled
 def _scatter(
-    first_of_stay: Ints,
-    window_time: Ints,
-    stay: Ints,
-    time: Ints,
-    known: Ints,
-    until: Ints,
+    windows: tuple[Ints, Ints],
+    findings: tuple[Ints, Ints, Ints, Ints],
     value: Floats,
     by_time: bool,
-) -> tuple[Ints, Ints, Bools]:
+    held: tuple[Floats, Ints, Ints, Ints],
+    used: Bools,
+) -> None:
     """Offer each finding to the windows in [known, until). They may come in any order."""
-    winner = np.full(len(window_time), -1)
-    count = np.full(len(window_time), 0)
-    used = np.full(len(stay), False)
+    first_of_stay, window_time = windows
+    stay, time, known, until = findings
+    best, best_time, best_known, count = held
     for new in range(len(stay)):
         low, stop = first_of_stay[stay[new]], first_of_stay[stay[new] + 1]
-        high = stop
-        while low < high:
-            middle = (low + high) // 2
-            if window_time[middle] < known[new]:
-                low = middle + 1
-            else:
-                high = middle
-        for window in range(low, stop):
+        left = stop - low
+        while left > 1:  # a binary search with no branch to mispredict
+            half = left // 2
+            low += half * (window_time[low + half - 1] < known[new])
+            left -= half
+        for window in range(low + (left > 0 and window_time[low] < known[new]), stop):
             if window_time[window] >= until[new]:
                 break
             used[new] = True
             count[window] += value[new] > 0
-            old = winner[window]
-            if old < 0:
-                wins = True
-            elif by_time and time[new] != time[old]:
-                wins = time[new] > time[old]
-            elif by_time and known[new] != known[old]:
-                wins = known[new] > known[old]
+            if by_time and time[new] != best_time[window]:
+                wins = time[new] > best_time[window]
+            elif by_time and known[new] != best_known[window]:
+                wins = known[new] > best_known[window]
             else:
-                wins = value[new] > value[old]
+                wins = not value[new] <= best[window]  # which is NaN at first
             if wins:
-                winner[window] = new
-    return winner, count, used
+                best[window], best_time[window] = value[new], time[new]
+                best_known[window] = known[new]

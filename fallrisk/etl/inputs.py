@@ -14,7 +14,7 @@ from fallrisk.concept_maps.graph import Concept, History, TimeRule
 from fallrisk.etl.coverage import covered
 from fallrisk.etl.events import Feed
 from fallrisk.etl.falls import FallRecords
-from fallrisk.etl.history import DAYS_BACK, worst_lately
+from fallrisk.etl.history import LATELY, worst_lately
 from fallrisk.etl.holding import Held, hold
 from fallrisk.etl.instants import bounds, seconds
 from fallrisk.etl.schedule import Moments, with_earlier_times
@@ -22,16 +22,14 @@ from fallrisk.etl.site import Site
 from fallrisk.etl.stays import Stays
 from fallrisk.etl.wards import Timeline
 from fallrisk.tables import categorical
-from fallrisk.tables.times import DAY, NEVER
+from fallrisk.tables.times import DAY
 
 _LAST_OF_THE_STAY = TimeRule(rule="latest", holds="stay")
-# The extra hour keeps the same windows in reach when the clocks go back.
-_LATELY = DAYS_BACK * DAY + 3600
 
 
 @dataclass
 class Inputs:
-    """Works out concepts for a set of windows, and remembers which records it drew on."""
+    """Works out concepts for a set of windows."""
 
     site: Site
     stays: Stays
@@ -39,7 +37,6 @@ class Inputs:
     feeds: list[Feed]
     falls: FallRecords | None
     moments: Moments
-    _rows_used: dict[str, list[Ints]] = field(default_factory=dict)
     _coverage: dict[tuple[str, timedelta | str], Bools] = field(default_factory=dict)
 
     def states(self, name: str) -> pd.Categorical:
@@ -61,35 +58,34 @@ class Inputs:
         """The stay's last known total, however old: it is what a ward would be acting on."""
         return self._value(name, _LAST_OF_THE_STAY)
 
-    def settle_fates(self) -> None:
-        for feed in self.feeds:
-            used = np.concatenate([np.empty(0, int), *self._rows_used.get(feed.name, [])])
-            feed.fates.keep_only(used, "it counts at no prediction time")
-
     @cached_property
     def _trail(self) -> tuple[Inputs, Ints]:
         """Inputs for these windows and those that lead up to them, and where these are in it."""
         schedule, zone = self.site.settings.schedule, self.site.zone
-        moments, own = with_earlier_times(self.moments, self.stays, schedule, zone, _LATELY)
-        return replace(self, moments=moments, _coverage={}), own
+        moments, own = with_earlier_times(self.moments, self.stays, schedule, zone, LATELY)
+        is_the_same = len(moments) == len(self.moments)
+        return self if is_the_same else replace(self, moments=moments, _coverage={}), own
 
     def _lately(self, name: str) -> Ints:
         trail, own = self._trail
         states, stay, time = trail.states(name).codes, trail.moments.stay, trail.moments.time
-        return worst_lately(states, stay, time, _LATELY, trail._first_withdrawal(name))[own]
+        return worst_lately(states, stay, time, LATELY, trail._first_withdrawal(name))[own]
 
     def _first_withdrawal(self, name: str) -> Floats:
-        """When the first of the records behind each state was retracted or corrected, or NaN."""
+        """When the first of the records behind each state was retracted or corrected, if any."""
         concept = self.site.graph.concepts[name]
         items = concept.scale.items if concept.scale else ()
         tables = [
-            table[table["withdrawn"] < NEVER].assign(value=lambda t: -t["withdrawn"])
+            findings | {"value": -findings["withdrawn"], "used": findings["used"].copy()}
             for target in (name, *(f"{name}.{item}" for item in items))
             for feed in self.feeds
-            if "withdrawn" in (table := feed.findings.get(target, pd.DataFrame()))
+            for findings in feed.findings(target)
+            if "withdrawn" in findings
         ]
         assert concept.time, "the graph allows a history only of what is read from records"
-        return -hold(tables, concept.time.model_copy(update={"rule": "worst"}), self.moments).value
+        return -hold(
+            [tables], concept.time.model_copy(update={"rule": "worst"}), self.moments
+        ).value
 
     def _recorded(self, name: str, rule: TimeRule) -> Floats:
         value = self._value(name, rule)
@@ -110,11 +106,7 @@ class Inputs:
         return np.where(~np.isnan(total) & newer, total, direct.value)
 
     def _hold(self, target: str, rule: TimeRule) -> Held:
-        feeds = [feed for feed in self.feeds if target in feed.findings]
-        held = hold([feed.findings[target] for feed in feeds], rule, self.moments)
-        for feed, rows in zip(feeds, held.rows_used, strict=True):
-            self._rows_used.setdefault(feed.name, []).append(rows)
-        return held
+        return hold((feed.findings(target) for feed in self.feeds), rule, self.moments)
 
     def _covered(self, feed: Feed, rule: TimeRule) -> Bools:
         if (key := (feed.name, rule.holds)) not in self._coverage:
@@ -137,8 +129,9 @@ class Inputs:
             return self.wards.moved(stay, self._since(DAY), time).astype(float)
         if concept.computed == "earlier_fall" and self.falls and self.site.settings.falls:
             reporting, admitted = self.site.settings.falls.complete, self._since(None)
-            reports = self.falls.reports.assign(time=self.falls.reports["end"], value=1.0)
-            fell = hold([reports], _LAST_OF_THE_STAY, self.moments).value
+            reports = self.falls.reports.assign(time=self.falls.reports["end"], value=1, used=False)
+            findings = {str(name): cells.to_numpy(copy=True) for name, cells in reports.items()}
+            fell = hold([[findings]], _LAST_OF_THE_STAY, self.moments).value
             watched = self.wards.always_on(reporting.wards, stay, admitted, time)
             watched &= admitted >= bounds(reporting, self.site.zone)[0]
             return np.where(np.isnan(fell) & watched, 0, fell)

@@ -1,31 +1,24 @@
-"""One of a site's tables, opened and read by the roles of its columns."""
+"""Some of a table's rows, read by the roles of their columns."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
-from pathlib import Path
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
 
 from fallrisk.arrays import Bools, Ints
-from fallrisk.errors import InputError, listing, suggestion
+from fallrisk.errors import InputError, suggestion
 from fallrisk.etl.account import Account
-from fallrisk.etl.site import Site
-from fallrisk.etl.site_file import EventTable, FallTable, StayTable, Table, TransferTable
-from fallrisk.progress import announce
-from fallrisk.tables import (
-    as_text,
-    categorical,
-    find_column,
-    fold,
-    matching_files,
-    place,
-    read_table,
-)
+from fallrisk.etl.source import Source
+from fallrisk.tables import as_text, categorical, find_column, fold, place
 from fallrisk.tables.cells import shown
-from fallrisk.tables.times import NEVER, Times, as_times
+from fallrisk.tables.times import NEVER, Habits, Signs, Times, read_times
 
+_TIME_ROLES = (
+    *("admitted", "discharged", "born"),
+    *("time", "recorded", "stop", "stop_recorded", "retracted"),
+)
 _YES = ("yes", "y", "true", "t", "1")
 _NO = ("", "no", "n", "false", "f", "0")
 
@@ -34,39 +27,28 @@ class Rows:
     """The rows that `keep` leaves out start as set aside. A role with no column reads as empty."""
 
     def __init__(
-        self,
-        site: Site,
-        table: StayTable | TransferTable | EventTable | FallTable,
-        account: Account,
-        kind: str,
-        name: str,
+        self, source: Source, frame: pd.DataFrame, account: Account, habits: Mapping[str, Habits]
     ) -> None:
-        announce(f"Reading {name}")
-        self.name = name
-        self._site, self._table, self._account = site, table, account
-        self._roles: dict[str, str] = table.columns.model_dump(exclude_none=True)
-        facts = table.facts if isinstance(table, StayTable) else ()
-        wanted = [*self._roles.values(), *table.keep, *facts]
-        self._frame = _read(site, table, name, wanted)
-        if all(find_column(self._frame, column) is None for column in wanted):
-            # The first row may then be a patient's, so it is not shown.
-            raise InputError(
-                f"{place(self._frame)}: none of the columns {listing(wanted)} is there. "
-                f"Check that it has a header row, and the names in {site.path.name}."
-            )
-        self.may_have_other_stays = not isinstance(table, StayTable) and table.other_stays
-        self.fates = account.open(kind, name, len(self))
-        self.note(self._frame.attrs.get("empty_rows", 0), "empty rows skipped")
-        self._apply_keep()
+        self.source, self._frame, self._account = source, frame, account
+        self.fates = account.open(source.kind, source.name, len(self))
+        self.note(frame.attrs.get("empty_rows", 0), "empty rows skipped")
+        # For the questions that only the whole table can answer.
+        self.keep_cells = {name: self._keep(name, only) for name, only in source.table.keep.items()}
+        self.wanted = int(self.fates.kept.sum())
+        self.signs: dict[str, Signs] = {}
+        self._times = {
+            role: self._read_times(role, habits.get(role, Habits(source.date_order)))
+            for role in filter(self.has, _TIME_ROLES)
+        }
 
     def __len__(self) -> int:
         return len(self._frame)
 
     def has(self, role: str) -> bool:
-        return role in self._roles
+        return role in self.source.roles
 
     def note(self, count: int, what: str) -> None:
-        self._account.note(self.name, int(count), what)
+        self._account.note(self.source.name, int(count), what)
 
     def place(self, position: int) -> str:
         return place(self._frame, self._frame.index[position])
@@ -74,13 +56,14 @@ class Rows:
     def column(self, name: str) -> pd.Series:
         if (found := find_column(self._frame, name)) is None:
             raise InputError(
-                f"{place(self._frame)}: there is no column {name!r}, which {self._site.path.name} "
-                f"names. {suggestion(name, map(str, self._frame.columns))}"
+                f"{place(self._frame)}: there is no column {name!r}, which "
+                f"{self.source.site.path.name} names. "
+                + suggestion(name, map(str, self._frame.columns))
             )
         return self._frame[found]
 
     def cells(self, role: str) -> pd.Series:
-        return self.column(self._roles[role])
+        return self.column(self.source.roles[role])
 
     def text(self, role: str) -> pd.Categorical:
         if self.has(role):
@@ -89,6 +72,8 @@ class Rows:
 
     def flags(self, role: str, advice: str = "") -> Bools:
         """A column of yes or no. An empty cell is no, and the role's own name is yes."""
+        if not self.has(role):
+            return np.zeros(len(self), dtype=bool)
         text = self.text(role)
         yes = is_among(text, (*_YES, role))
         if (unclear := self.fates.kept & ~yes & ~is_among(text, _NO)).any():
@@ -100,36 +85,32 @@ class Rows:
         return yes
 
     def times(self, role: str) -> Times:
-        if not self.has(role):
-            never = np.broadcast_to(np.int64(NEVER), len(self))
-            return Times(never, never, 0)
-        order = self._table.dates or self._site.settings.dates
-        times = as_times(self.cells(role), self._site.zone, order)
-        self.note(times.unclear, f"`{role}` times at a change of the clocks, taken as the later")
-        if role != "born":
-            self.note((times.start < times.end).sum(), f"`{role}` cells with only a date")
-        return times
+        never = np.broadcast_to(np.int64(NEVER), len(self))
+        return self._times.get(role, Times(never, never, 0))
 
     def known(self, happened: Ints, role: str = "recorded") -> Ints:
         """When each row was known: once it had both happened and been recorded."""
         if not self.has(role):
             return happened
         recorded = self.times(role).end
-        blank = recorded == NEVER
-        self.note((blank & (happened < NEVER)).sum(), f"empty `{role}` times, taken as on time")
-        return np.where(blank, happened, np.maximum(happened, recorded))
+        known: Ints = np.maximum(happened, recorded)
+        if (blank := recorded == NEVER).any():
+            self.note((happened[blank] < NEVER).sum(), f"empty `{role}` times, taken as on time")
+            known[blank] = happened[blank]
+        return known
 
-    def _apply_keep(self) -> None:
-        for name, values in self._table.keep.items():
-            cells = as_text(self.column(name))
-            self.fates.set_aside(~is_among(cells, values), f"`keep` leaves out its {name}")
-            if len(self) and not self.fates.kept.any():
-                raise InputError(
-                    f"{self._site.path}: `keep` leaves no row of {self.name}. Compare its values "
-                    f"for {name!r} with the cells of that column."
-                )
-            if unmatched := absent_from(cells.categories, values):
-                self._account.remark(f"{self.name}: no {name} is {listing(unmatched)}.")
+    def _keep(self, name: str, values: Iterable[str]) -> set[str]:
+        """Set aside the rows with other values, and give those of the values that occur."""
+        cells = as_text(self.column(name))
+        self.fates.set_aside(~is_among(cells, values), f"`keep` leaves out its {name}")
+        return set(values) - set(absent_from(cells.categories, values))
+
+    def _read_times(self, role: str, habits: Habits) -> Times:
+        times, self.signs[role] = read_times(self.cells(role), self.source.site.zone, habits)
+        self.note(times.unclear, f"`{role}` times at a change of the clocks, taken as the later")
+        if role != "born" and times.start is not times.end:
+            self.note((times.start < times.end).sum(), f"`{role}` cells with only a date")
+        return times
 
 
 def absent_from(present: Iterable[str], names: Iterable[str]) -> list[str]:
@@ -143,41 +124,3 @@ def is_among(text: pd.Categorical, values: Iterable[str]) -> Bools:
     wanted = {fold(value) for value in values}
     among: Bools = np.array([fold(one) in wanted for one in (*text.categories, "")])[text.codes]
     return among
-
-
-def _read(site: Site, table: Table, name: str, wanted: Collection[str]) -> pd.DataFrame:
-    encoding = table.encoding or site.settings.encoding
-    if table.file:
-        return _read_files(table.file, wanted, encoding)
-
-    from fallrisk.etl import database  # SQLAlchemy is slow to import
-
-    label = f"{site.path}, " + (f"table {table.table}" if table.table else f"the query for {name}")
-    if table.query and table.files:
-        return database.read_query_over_files(table.files, table.query, encoding, label)
-    if not (secret := table.database or site.settings.database):
-        raise InputError(f"{label}: no `database` is set. Name a SQLite file or a SQLAlchemy URL.")
-    url, folder = secret.get_secret_value(), site.path.parent
-    if table.table:
-        return database.read_database_table(url, folder, table.table, wanted, label)
-    return database.read_database_query(url, folder, table.query or "", label)
-
-
-def _read_files(pattern: Path, wanted: Collection[str], encoding: str) -> pd.DataFrame:
-    """One file, or all that match a pattern with `*`."""
-    paths = matching_files(pattern)
-    if paths == [pattern]:
-        return read_table(pattern, wanted, only=True, encoding=encoding)
-    if not paths:
-        raise InputError(f"{pattern}: no file matches. Check the path.")
-    parts, empty_rows = [], 0
-    for path in paths:
-        part = read_table(path, wanted, only=True, encoding=encoding)
-        found = {name: find_column(part, name) for name in wanted}
-        if absent := [name for name, column in found.items() if column is None]:
-            raise InputError(f"{path}: there is no column {absent[0]!r}. Add it, or move the file.")
-        parts.append(pd.DataFrame({name: part[column] for name, column in found.items()}))
-        empty_rows += part.attrs.get("empty_rows", 0)
-    frame = pd.concat(parts, keys=map(str, paths))
-    frame.attrs = {"empty_rows": empty_rows}
-    return frame

@@ -4,18 +4,24 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import pydantic
 
-from fallrisk.concept_maps import FALL, ConceptGraph, SiteMap, guideline_graph, read_lines
+from fallrisk.concept_maps import (
+    FALL,
+    ConceptGraph,
+    SiteMap,
+    SourceMap,
+    guideline_graph,
+    read_lines,
+)
 from fallrisk.concept_maps.graph import History
 from fallrisk.concept_maps.lines import Line
 from fallrisk.concept_maps.systems import system_key, systems_within
 from fallrisk.errors import InputError, suggestion
-from fallrisk.etl.site_file import STAYS, SiteFile
+from fallrisk.etl.site_file import NEGATIONS, STAYS, SiteFile
 from fallrisk.tables import fold
-from fallrisk.tables.settings import plain_message, read_settings
+from fallrisk.tables.settings import overlaid, plain_message, read_settings
 
 # The columns of a table of windows that are not concepts.
 KEY_COLUMNS = ("stay", "patient", "time", "end", "ward")
@@ -37,6 +43,20 @@ class Site:
     def zone(self) -> str:
         return self.settings.time_zone
 
+    def source_map(self, source: str, system: str = "") -> SourceMap:
+        """The map for a source's records of one system, by default the first that it declares."""
+        if not (table := self.settings.events.get(source)):
+            return self.map.for_source(source, negations=NEGATIONS)
+        system = system or next(iter(table.system), "")
+        return self.map.for_source(source, system, table.negations, table.code_width)
+
+    def concepts_in(self, source: str) -> set[str]:
+        """What a source could speak of, in the systems that it or its own map lines name."""
+        table, key = self.settings.events.get(source), fold(source)
+        systems = {line.system for line in self.map.site_lines if line.source == key}
+        systems = {"", *table.system, *systems} if table and table.columns.system else {""}
+        return set().union(*(self.source_map(source, system).concepts for system in systems))
+
 
 def load_site(path: str | Path) -> Site:
     """Read and check a site file and its maps. No record is read yet."""
@@ -54,7 +74,10 @@ def load_site(path: str | Path) -> Site:
 
 def _check_sources(path: Path, settings: SiteFile, lines: list[Line]) -> None:
     """A line for a source that is not there, or not in its code system, would never apply."""
-    systems = {STAYS: ""} | {fold(n): system_key(t.system) for n, t in settings.events.items()}
+    systems = {STAYS: ""} | {
+        fold(n): system_key("".join(t.system)) for n, t in settings.events.items()
+    }
+    mixed = {fold(name) for name, table in settings.events.items() if table.columns.system}
     linked = {system for line in lines if line.link for system in systems_within(line.link[0])}
     for line in filter(lambda line: line.source, lines):
         if line.source not in systems:
@@ -62,7 +85,9 @@ def _check_sources(path: Path, settings: SiteFile, lines: list[Line]) -> None:
                 f"{line.origin}: {path.name} has no source {line.source!r}. "
                 + suggestion(line.source, systems)
             )
-        if line.system not in ("", *systems_within(systems[line.source]), *linked):
+        if line.source in mixed or not line.system:
+            continue
+        if line.system not in (*systems_within(systems[line.source]), *linked):
             raise InputError(
                 f"{line.origin}: {path.name} does not give {line.source!r} the system "
                 f"{line.written[1]!r}. Set `system` there, or empty it here."
@@ -70,9 +95,8 @@ def _check_sources(path: Path, settings: SiteFile, lines: list[Line]) -> None:
 
 
 def _check_tool(site: Site) -> None:
-    systems = {STAYS: ""} | {name: table.system for name, table in site.settings.events.items()}
     tool = site.settings.tool
-    if tool and not any(tool in site.map.for_source(*s).concepts for s in systems.items()):
+    if tool and not any(tool in site.concepts_in(name) for name in (STAYS, *site.settings.events)):
         raise InputError(
             f"{site.path}: tool: no code is mapped to {tool!r}. Map its total or its items, or "
             "remove `tool`."
@@ -82,7 +106,7 @@ def _check_tool(site: Site) -> None:
 def _site_graph(path: Path, settings: SiteFile) -> ConceptGraph:
     """The guideline graph with the site's own concepts and arcs."""
     content = guideline_graph().model_dump()
-    content = _overlaid(content, {"concepts": settings.concepts, "sources": settings.sources})
+    content = overlaid(content, {"concepts": settings.concepts, "sources": settings.sources})
     arcs = {(arc.parent, arc.child): arc for arc in (*guideline_graph().arcs, *settings.arcs)}
     try:
         graph = ConceptGraph.model_validate(content | {"arcs": list(arcs.values())})
@@ -110,11 +134,3 @@ def _site_graph(path: Path, settings: SiteFile) -> ConceptGraph:
             if name not in choices:
                 raise InputError(f"{path}: {setting}: not {name!r}. {suggestion(name, choices)}")
     return graph
-
-
-def _overlaid(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    merged = dict(base)
-    for key, value in changes.items():
-        both_nest = isinstance(value, dict) and isinstance(base.get(key), dict)
-        merged[key] = _overlaid(base[key], value) if both_nest else value
-    return merged

@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-import codecs
 import re
-from datetime import date, time, timedelta
-from pathlib import Path
+from datetime import time, timedelta
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import (
-    AfterValidator,
     BeforeValidator,
     Field,
-    SecretStr,
     ValidationInfo,
     field_validator,
     model_validator,
@@ -21,8 +17,11 @@ from pydantic import (
 
 from fallrisk.concept_maps import Arc
 from fallrisk.concept_maps.graph import Name
+from fallrisk.errors import suggestion
+from fallrisk.etl.fields import Address, Day, Encoding, Names, SitePath, listed
+from fallrisk.etl.standards import Export, views
 from fallrisk.tables import fold
-from fallrisk.tables.settings import Duration, Settings
+from fallrisk.tables.settings import Duration, Settings, overlaid
 from fallrisk.tables.times import DateOrder
 
 STAYS = "stays"
@@ -32,34 +31,6 @@ NEGATIONS = (
     *("not present", "not given", "not done", "refused", "held", "없음", "아니오"),
 )
 _ONE_DAY = timedelta(hours=24)
-
-
-def _beside_the_site_file(path: Path, info: ValidationInfo) -> Path:
-    return Path((info.context or {}).get("folder", "")) / path.expanduser()
-
-
-def _listed(written: object) -> object:
-    return [written] if isinstance(written, str) else written
-
-
-def _dashed(written: object) -> object:
-    if isinstance(written, str) and not re.fullmatch(r"\d{4}-\d\d-\d\d", written):
-        raise ValueError("write a date like 2015-03-31")
-    return written
-
-
-def _is_an_encoding(name: str) -> str:
-    try:
-        codecs.lookup(name)
-    except (LookupError, ValueError):
-        raise ValueError("name an encoding like utf-8, cp949 or cp1252") from None
-    return name
-
-
-Encoding = Annotated[str, AfterValidator(_is_an_encoding)]
-SitePath = Annotated[Path, AfterValidator(_beside_the_site_file)]
-Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
-Day = Annotated[date, BeforeValidator(_dashed)]
 
 
 class Period(Settings):
@@ -106,13 +77,15 @@ class Cohort(Settings):
 
 
 class Table(Settings):
-    """Where rows come from: a file, a table or query in a database, or a query over files."""
+    """Where rows come from: a file, a database, a query over files, or a standard's export."""
 
     file: SitePath | None = None
+    sheet: str | None = None
     table: str | None = None
     query: str | None = None
+    view: str | None = None
     files: dict[str, SitePath] = Field(default_factory=dict)
-    database: SecretStr | None = None
+    database: Address | None = None
     encoding: Encoding | None = None
     dates: DateOrder | None = None
     # Rows count only where each named column holds one of its values.
@@ -120,8 +93,11 @@ class Table(Settings):
 
     @model_validator(mode="after")
     def _has_one_origin(self) -> Self:
-        if sum(origin is not None for origin in (self.file, self.table, self.query)) != 1:
-            raise ValueError("give one of `file`, `table` and `query`")
+        if (
+            sum(origin is not None for origin in (self.file, self.table, self.query, self.view))
+            != 1
+        ):
+            raise ValueError("give one of `file`, `table`, `query` and `view`")
         if self.files and not self.query:
             raise ValueError("`files` are the tables of a `query`; give the query")
         return self
@@ -151,8 +127,20 @@ class StayTable(Table):
     facts: Names = ()
 
 
-class TransferColumns(Settings):
-    stay: str
+class Whose(Settings):
+    """A row without a stay id goes to the stay that its patient was in at its time."""
+
+    stay: str | None = None
+    patient: str | None = None
+
+    @model_validator(mode="after")
+    def _names_someone(self) -> Self:
+        if not (self.stay or self.patient):
+            raise ValueError("give `stay`, `patient` or both")
+        return self
+
+
+class TransferColumns(Whose):
     time: str
     ward: str
     department: str | None = None
@@ -171,9 +159,10 @@ class Coverage(Period):
     silence: Duration | Literal["any"] = _ONE_DAY
 
 
-class EventColumns(Settings):
-    stay: str
-    code: str
+class EventColumns(Whose):
+    code: str | None = None
+    system: str | None = None
+    label: str | None = None
     value: str | None = None
     negated: str | None = None
     time: str | None = None
@@ -186,13 +175,27 @@ class EventColumns(Settings):
 
 class EventTable(TableAboutStays):
     columns: EventColumns
-    system: str = ""
+    # In place of `code` and `value`: the columns that each hold one item, or `*` for all others.
+    wide: Names = ()
+    # With `columns.system`, the systems in which no record means that there is nothing to record.
+    system: Names = ()
+    code_width: int = Field(0, ge=0, le=40)
     known_at: Literal["admission", "discharge"] | None = None
     covers: Coverage = Coverage()
     negations: Names = NEGATIONS
 
     @model_validator(mode="after")
+    def _says_what(self) -> Self:
+        if bool(self.wide) == bool(self.columns.code) or (self.wide and self.columns.value):
+            raise ValueError("give `columns.code`, or else `wide` and no `code` or `value`")
+        if len(self.system) > 1 and not self.columns.system:
+            raise ValueError("with several systems, `columns.system` must tell each row's")
+        return self
+
+    @model_validator(mode="after")
     def _says_when(self) -> Self:
+        if not (self.columns.time or self.columns.stay):
+            raise ValueError("give `columns.time`, by which a patient's rows find their stay")
         if not (self.columns.time or self.known_at):
             raise ValueError("give `columns.time`, or `known_at: admission` or `discharge`")
         if self.columns.id and not self.columns.recorded:
@@ -202,8 +205,7 @@ class EventTable(TableAboutStays):
         return self
 
 
-class FallColumns(Settings):
-    stay: str
+class FallColumns(Whose):
     time: str
     recorded: str | None = None
     retracted: str | None = None
@@ -213,6 +215,9 @@ class FallColumns(Settings):
 class FallTable(TableAboutStays):
     columns: FallColumns
     injury_levels: dict[str, Injury | Literal["unknown"]] = Field(default_factory=dict)
+
+
+AnyTable = StayTable | TransferTable | EventTable | FallTable
 
 
 class Reporting(Period):
@@ -233,7 +238,8 @@ class SiteFile(Settings):
     format: Literal["1"] = "1"
     name: str = Field(min_length=1)
     time_zone: str
-    database: SecretStr | None = None
+    database: Address | None = None
+    export: Export | None = None
     encoding: Encoding = "utf-8"
     dates: DateOrder | None = None
     schedule: Schedule = Schedule()
@@ -243,13 +249,33 @@ class SiteFile(Settings):
     transfers: TransferTable | None = None
     events: dict[str, EventTable] = Field(default_factory=dict)
     falls: Falls | None = None
-    maps: Annotated[tuple[SitePath, ...], BeforeValidator(_listed)] = ()
+    maps: Annotated[tuple[SitePath, ...], BeforeValidator(listed)] = ()
     tool: str | None = None
     # New concepts, or the fields to change in one of the guideline graph's.
     concepts: dict[Name, dict[str, Any]] = Field(default_factory=dict)
     arcs: tuple[Arc, ...] = ()
     sources: dict[str, str] = Field(default_factory=dict)
     leave_out: Names = ()
+
+    @property
+    def tables(self) -> list[AnyTable]:
+        reports = self.falls.reports.values() if self.falls else ()
+        transfers = [self.transfers] if self.transfers else []
+        return [self.stays, *transfers, *self.events.values(), *reports]
+
+    @field_validator("stays", "transfers", "events", "falls", mode="before")
+    @classmethod
+    def _with_views(cls, written: Any, info: ValidationInfo) -> Any:
+        if "export" not in info.data or not isinstance(written, dict):
+            return written
+        export, kind = info.data["export"], str(info.field_name)
+        if kind == "events":
+            return {name: _viewed(table, export, kind) for name, table in written.items()}
+        if kind != "falls":
+            return _viewed(written, export, kind)
+        if isinstance(reports := written.get("reports"), dict):
+            return written | {"reports": {n: _viewed(t, export, kind) for n, t in reports.items()}}
+        return written
 
     @field_validator("time_zone")
     @classmethod
@@ -268,3 +294,23 @@ class SiteFile(Settings):
         if STAYS in map(fold, events):
             raise ValueError(f"the name {STAYS!r} is taken by the stays' facts; choose another")
         return events
+
+
+def _viewed(table: Any, export: Export | None, kind: str) -> Any:
+    """A table's settings, over those of the view that it names. Falls are read from events."""
+    if not isinstance(table, dict) or not isinstance(name := table.get("view"), str):
+        return table
+    if not export:
+        raise ValueError("a `view` is of an export. Set `export.standard`")
+    offered = views(export.standard).items()
+    choices = {n: view for n, view in offered if view.kind == kind.replace("falls", "events")}
+    if name not in choices:
+        raise ValueError(
+            f"{export.standard} has no such view as {name!r}. {suggestion(name, choices)}"
+        )
+    settings = choices[name].settings
+    if kind == "falls":
+        roles = {r: c for r, c in settings["columns"].items() if r in FallColumns.model_fields}
+        settings = {k: v for k, v in settings.items() if k in FallTable.model_fields}
+        settings["columns"] = roles
+    return overlaid(settings, table)

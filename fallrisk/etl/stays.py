@@ -10,9 +10,13 @@ import pandas as pd
 from fallrisk.arrays import Bools, Floats, Ints
 from fallrisk.errors import InputError
 from fallrisk.etl.account import Account, Fates
+from fallrisk.etl.reading import read_whole
 from fallrisk.etl.rows import Rows
+from fallrisk.etl.scope import EVERYTHING, Scope
 from fallrisk.etl.site import Site
-from fallrisk.etl.site_file import STAYS
+from fallrisk.etl.site_file import STAYS, AnyTable, EventTable
+from fallrisk.etl.source import Source
+from fallrisk.etl.sources import Request
 from fallrisk.tables import as_numbers, as_text
 from fallrisk.tables.times import DAY, NEVER, as_local
 
@@ -41,20 +45,19 @@ class Stays:
     # Where each stay is in its table, and what became of that table's rows.
     row: Ints
     fates: Fates
-    # Every id in that table, usable or not.
-    listed: pd.Index
+    # Every stay and patient id that was read, usable or not, and whether the table has no others.
+    listed: dict[str, pd.Index]
+    are_all_listed: bool
+    scope: Scope
+    needed: Request  # of the other tables
 
     def __len__(self) -> int:
         return len(self.ids)
 
-    def find(self, rows: Rows) -> Ints:
-        """The stay of each row. Rows that have none get -1, and are set aside."""
-        ids = rows.text("stay")
-        stay: Ints = np.append(self.ids.get_indexer(ids.categories), -1).astype(np.int32)[ids.codes]
-        rows.fates.set_aside(ids.codes < 0, "it has no stay id")
-        _check_ids(rows, ids, self.listed)
-        rows.fates.set_aside(stay < 0, "its stay is unknown or was set aside")
-        return stay
+    def source(self, site: Site, table: AnyTable, kind: str, name: str) -> Source:
+        """A table about these stays. Falls and transfers after a prediction time bear on its label."""
+        needed = self.needed if isinstance(table, EventTable) else Request(among=self.needed.among)
+        return Source(site, table, kind, name, self.scope, needed)
 
     def age(self, stay: Ints, time: Ints, zone: str) -> Floats:
         """Completed years at these times, or NaN."""
@@ -65,8 +68,9 @@ class Stays:
         return np.where((years >= 0) & (years <= OLDEST), years, np.nan)
 
 
-def read_stays(site: Site, account: Account) -> Stays:
-    rows = Rows(site, site.settings.stays, account, "stays", STAYS)
+def read_stays(site: Site, account: Account, scope: Scope = EVERYTHING) -> Stays:
+    source = Source(site, site.settings.stays, "stays", STAYS, scope, scope.of_stays(site))
+    rows = read_whole(source, account)
     ids, patient = rows.text("stay"), rows.text("patient")
     (earliest, admitted, _), discharged = rows.times("admitted"), rows.times("discharged").end
     ward, department, born = rows.text("ward"), rows.text("department"), rows.times("born").start
@@ -85,6 +89,8 @@ def read_stays(site: Site, account: Account) -> Stays:
     rows.fates.set_aside(too_long, f"it lasts over {LONGEST_STAY_YEARS} years")
 
     kept = np.flatnonzero(rows.fates.kept)
+    if not len(rows) and source.is_filtered:
+        raise InputError(f"{site.path}: nobody was in a bed at that time. Check it, and `stays`.")
     if not len(kept):
         fates = "; ".join(f"{fate}: {n:,}" for fate, n in rows.fates.counts().items())
         raise InputError(f"{site.path}: no stay can be used ({fates}). Check `stays`.")
@@ -106,35 +112,11 @@ def read_stays(site: Site, account: Account) -> Stays:
         resuscitated=resuscitated[kept],
         row=kept,
         fates=rows.fates,
-        listed=ids.categories,
+        listed={"stay": ids.categories, "patient": patient.categories},
+        are_all_listed=not source.is_filtered,
+        scope=scope,
+        needed=scope.of_records(names, patient[kept], admitted[kept], discharged[kept]),
     )
-
-
-def _check_ids(rows: Rows, ids: pd.Categorical, listed: pd.Index) -> None:
-    """Rows lost to ids that fail to match would read as patients without drugs or falls."""
-
-    def loosely(names: pd.Index) -> pd.Index:
-        return names.str.lower().str.replace(r"^0+|\.0+$", "", regex=True)
-
-    def rows_with(chosen: Bools) -> Bools:
-        found: Bools = rows.fates.kept & np.append(chosen, False)[ids.codes]
-        return found
-
-    unknown = rows_with(listed.get_indexer(ids.categories) < 0)
-    if not unknown.any():
-        return
-    alike = loosely(listed).unique().get_indexer(loosely(ids.categories)) >= 0
-    if (respelt := unknown & rows_with(alike)).any():
-        raise InputError(
-            f"{rows.place(int(respelt.argmax()))}: the stay id differs from one in `stays` only "
-            "by leading zeros, letter case or a final .0. Export the ids as text in both tables."
-        )
-    if 2 * unknown.sum() > rows.fates.kept.sum() and not rows.may_have_other_stays:
-        raise InputError(
-            f"{rows.place(int(unknown.argmax()))}: {unknown.sum():,} of {rows.fates.kept.sum():,} "
-            f"rows of {rows.name} name no stay in `stays`. Check that `columns.stay` is the stay "
-            "and not the patient. If they are meant to be left out, set `other_stays: yes`."
-        )
 
 
 def _set_aside_repeats(rows: Rows, content: pd.DataFrame) -> None:

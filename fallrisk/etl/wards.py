@@ -13,7 +13,9 @@ from fallrisk.arrays import Bools, Ints
 from fallrisk.errors import InputError, listing
 from fallrisk.etl.account import Account
 from fallrisk.etl.instants import keyed
-from fallrisk.etl.rows import Rows, absent_from, is_among
+from fallrisk.etl.matching import find_stays
+from fallrisk.etl.reading import read_whole
+from fallrisk.etl.rows import absent_from, is_among
 from fallrisk.etl.site import Site
 from fallrisk.etl.stays import Stays
 from fallrisk.tables import fold
@@ -56,17 +58,20 @@ class Wards(NamedTuple):
 def read_wards(site: Site, stays: Stays, account: Account) -> Wards:
     spells = pd.DataFrame({"ward": stays.ward, "department": stays.department}, dtype="str")
     spells = spells.assign(stay=np.arange(len(stays)), time=-NEVER, known=-NEVER)
+    is_filtered = not stays.are_all_listed
     if site.settings.transfers:
-        rows = Rows(site, site.settings.transfers, account, "transfers", "transfers")
-        stay, time, ward = stays.find(rows), rows.times("time").end, rows.text("ward")
+        source = stays.source(site, site.settings.transfers, "transfers", "transfers")
+        rows, is_filtered = read_whole(source, account), source.is_filtered
+        stay, time, ward = find_stays(rows, stays), rows.times("time").end, rows.text("ward")
         rows.fates.set_aside(time == NEVER, "it has no time")
         rows.fates.set_aside(ward.codes < 0, "it has no ward")
         moves = pd.DataFrame({"ward": ward, "department": rows.text("department")}, dtype="str")
         moves = moves.assign(stay=stay, time=time, known=rows.known(time))
         spells = pd.concat([spells, moves[rows.fates.kept]])
     spells["ward"] = _one_spelling(spells["ward"])
-    _check_wards(site, set(spells["ward"].dropna()), account)
-    _check_departments(site, set(spells["department"].dropna()), account)
+    if not (is_filtered and stays.scope.is_brief):
+        _check_wards(site, set(spells["ward"].dropna()), account)
+        _check_departments(site, set(spells["department"].dropna()), account)
     spells = spells.sort_values(["stay", "time", "known", "ward", "department"], ignore_index=True)
     return Wards(_timeline(spells, "time"), _timeline(spells, "known"), int(spells["known"].max()))
 

@@ -7,23 +7,25 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from fallrisk.compiled import in_threads
 from fallrisk.concept_maps import FALL
 from fallrisk.errors import InputError, listing
 from fallrisk.etl.account import Account
 from fallrisk.etl.coverage import silent
 from fallrisk.etl.doubts import doubts
 from fallrisk.etl.eligibility import exclusions
-from fallrisk.etl.events import Feed, facts_feed, read_feed
-from fallrisk.etl.falls import INJURIES, read_falls
+from fallrisk.etl.events import Feed
+from fallrisk.etl.falls import INJURIES
+from fallrisk.etl.hospital import Hospital, read_hospital
 from fallrisk.etl.inputs import Inputs
 from fallrisk.etl.instants import bounds
 from fallrisk.etl.labels import Labels, label
 from fallrisk.etl.published import published_windows
 from fallrisk.etl.schedule import Moments, prediction_times
+from fallrisk.etl.scope import Scope
 from fallrisk.etl.site import Site
-from fallrisk.etl.statements import Unmapped
-from fallrisk.etl.stays import Stays, read_stays
-from fallrisk.etl.wards import Wards, read_wards
+from fallrisk.etl.stays import Stays
+from fallrisk.etl.wards import Wards
 from fallrisk.progress import announce
 from fallrisk.tables import categorical
 from fallrisk.tables.times import NEVER, as_local
@@ -40,7 +42,7 @@ class Windows:
     excluded: pd.DataFrame
     # kind, source, fate, rows. Every row that was read is counted once.
     account: pd.DataFrame
-    # source, code, value, problem, records. The most frequent come first.
+    # source, system, code, value, problem, records. The most frequent come first.
     unmapped: pd.DataFrame
     # What was assumed or found wanting, with counts.
     notes: list[str]
@@ -65,21 +67,24 @@ def build_windows(
     site: Site, between: tuple[int, int] | None = None, *, published: bool = False
 ) -> Windows:
     """Windows for the site's period, or with prediction times `between` two instants, inclusive."""
-    settings, account = site.settings, Account()
-    stays = read_stays(site, account)
-    wards = read_wards(site, stays, account)
-    feeds = [read_feed(site, name, stays, account) for name in settings.events]
-    feeds += [facts_feed(site, stays, account)] if stays.facts else []
-    falls = read_falls(site, settings.falls, stays, account) if settings.falls else None
+    first, after = bounds(site.settings.period, site.zone)
+    scope = Scope(*between) if between else Scope(first, after - (after < NEVER))
+    return windows_of(read_hospital(site, scope), between, published=published)
 
+
+def windows_of(
+    hospital: Hospital, between: tuple[int, int] | None = None, *, published: bool = False
+) -> Windows:
+    site, stays, wards, feeds, falls, account = hospital
     announce("Building windows")
     period = between or _period(site, stays, wards)
-    scheduled = prediction_times(stays, settings.schedule, site.zone, *period)
+    scheduled = prediction_times(stays, site.settings.schedule, site.zone, *period)
     moments, excluded = _eligible(site, stays, wards, scheduled, account)
     tool = _tool(site, feeds)
     inputs = Inputs(site, stays, wards.known, feeds, falls, moments)
     table = _table(inputs, wards, tool, account)
-    inputs.settle_fates()
+    for feed in feeds:
+        feed.settle_fates()
 
     def tabulate(others: Moments) -> pd.DataFrame:
         """The account is of the scheduled windows alone."""
@@ -102,7 +107,8 @@ def build_windows(
 
 def _table(inputs: Inputs, wards: Wards, tool: str | None, account: Account) -> pd.DataFrame:
     site, stays, moments = inputs.site, inputs.stays, inputs.moments
-    columns = {name: inputs.states(name) for name in site.graph.concepts if name != FALL}
+    names = [name for name in site.graph.concepts if name != FALL]
+    columns = dict(zip(names, in_threads(inputs.states, names), strict=True))
     labels = Labels.unknown(len(moments))
     if inputs.falls and site.settings.falls:
         reporting = site.settings.falls.complete
@@ -152,7 +158,7 @@ def _keys(site: Site, stays: Stays, wards: Wards, moments: Moments) -> dict[str,
 
 def _tool(site: Site, feeds: list[Feed]) -> str | None:
     """The bedside tool that the site names, or else the one that its records hold."""
-    recorded = {target.partition(".")[0] for feed in feeds for target in feed.findings}
+    recorded = {target.partition(".")[0] for feed in feeds for target in feed.targets}
     tools = [name for name, c in site.graph.concepts.items() if c.scale and name in recorded]
     if len(tools) > 1 and not site.settings.tool:
         raise InputError(f"{site.path}: the records hold {listing(tools)}. Set `tool` to one.")
@@ -160,6 +166,7 @@ def _tool(site: Site, feeds: list[Feed]) -> str | None:
 
 
 def _unmapped(feeds: list[Feed]) -> pd.DataFrame:
-    rows = [(feed.name, *row) for feed in feeds for row in feed.unmapped]
-    table = pd.DataFrame(sorted(rows), columns=["source", *Unmapped._fields])
-    return table.sort_values("records", ascending=False, kind="stable", ignore_index=True)
+    columns = ["source", "system", "code", "value", "problem", "records"]
+    tables = [feed.unmapped.assign(source=feed.name)[columns] for feed in feeds]
+    table = pd.concat(tables) if tables else pd.DataFrame(columns=columns)
+    return table.sort_values(["records", "source"], ascending=[False, True], ignore_index=True)

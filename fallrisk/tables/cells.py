@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from fallrisk.arrays import Floats, Ints
 from fallrisk.errors import InputError
@@ -15,7 +16,7 @@ from fallrisk.errors import InputError
 # The apostrophe that `write_table` puts before text that a spreadsheet would run.
 _GUARD = r"^' *([=+\-@])"
 _PADDING = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b\ufeff"
-_UNTIDY = re.compile(f"^$|^[{_PADDING}']|[{_PADDING}]$")
+_UNTIDY = f"^$|^[{_PADDING}']|[{_PADDING}]$"
 _DECIMAL_COMMA = re.compile(r"[+-]?(\d+,(\d{1,2}|\d{4,})|0,\d{3})")
 _THOUSANDS_OR_DECIMAL = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
@@ -65,9 +66,11 @@ def as_text(column: pd.Series) -> pd.Categorical:
         codes, distinct = cells.codes, cells.categories
     else:
         codes, distinct = pd.factorize(column)
+    if pd.api.types.is_integer_dtype(distinct.dtype):
+        return categorical(codes, pd.Index(pa.array(distinct).cast(pa.string()).to_pandas()))
     if not isinstance(distinct.dtype, pd.StringDtype):
         distinct = pd.Index([spelling(value) for value in distinct.to_numpy()], dtype="str")
-    elif isinstance(cells, pd.Categorical) and not any(map(_UNTIDY.search, distinct.tolist())):
+    elif isinstance(cells, pd.Categorical) and not distinct.str.contains(_UNTIDY).any():
         return cells
     text = distinct.str.strip(_PADDING).str.replace(_GUARD, r"\1", regex=True)
     merged, categories = pd.factorize(text.where(text != ""))

@@ -3,7 +3,7 @@
 import csv
 import io
 import zipfile
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -26,6 +26,8 @@ MOST_LINE_CHARACTERS = 2**20
 _BATCH_ROWS = 2**18
 _BATCH_BYTES = 2**24
 
+Coded = Callable[[pa.DataType], bool]
+
 
 class Batches(NamedTuple):
     schema: pa.Schema
@@ -34,21 +36,29 @@ class Batches(NamedTuple):
 
 
 def open_table(
-    path: Path, expected: Collection[str], encoding: str, *, only: bool, compact: bool
+    path: Path,
+    expected: Collection[str],
+    encoding: str,
+    *,
+    only: bool = False,
+    sheet: str | None = None,
+    coded: Coded = lambda _: False,
+    blank_lines: bool = True,
 ) -> Batches:
+    """Parquet columns of the `coded` types come as dictionaries. `blank_lines` are rows of CSV."""
     require_file(path)
     if path.suffix.lower() in PARQUET:
-        return _parquet(path, expected if only else None, compact)
+        return _parquet(path, expected if only else None, coded)
     if path.suffix.lower() in EXCEL:
-        return _excel(path, expected)
+        return _excel(path, expected, sheet)
     if path.suffix.lower() in (".xls", ".ods"):
         raise InputError(f"{path}: this kind of workbook is not read. Save it as .xlsx or CSV.")
-    return _csv(path, expected, encoding, compact)
+    return _csv(path, expected, encoding, blank_lines)
 
 
-def _parquet(path: Path, only: Collection[str] | None, compact: bool) -> Batches:
+def _parquet(path: Path, only: Collection[str] | None, coded: Coded) -> Batches:
     stored = pyarrow.parquet.read_schema(path)
-    encoded = [field.name for field in stored if compact and is_plain(field.type)]
+    encoded = [field.name for field in stored if coded(field.type)]
     file = pyarrow.parquet.ParquetFile(path, read_dictionary=encoded, pre_buffer=False)
     wanted = {fold(name) for name in (stored.names if only is None else only)}
     fields = [field for field in file.schema_arrow if fold(field.name) in wanted]
@@ -56,15 +66,15 @@ def _parquet(path: Path, only: Collection[str] | None, compact: bool) -> Batches
     return Batches(schema, file.iter_batches(_BATCH_ROWS, columns=schema.names), 1)
 
 
-def _excel(path: Path, expected: Collection[str]) -> Batches:
-    header, rows = read_sheet(path, expected)
+def _excel(path: Path, expected: Collection[str], sheet: str | None) -> Batches:
+    header, rows = read_sheet(path, expected, sheet)
     schema = _text_schema(path, header.names)
     columns = [pa.array([row[n] or None for row in rows], pa.string()) for n in range(len(schema))]
     return Batches(schema, iter([pa.record_batch(columns, schema)]), header.line + 1)
 
 
-def _csv(path: Path, expected: Collection[str], encoding: str, compact: bool) -> Batches:
-    with io.TextIOWrapper(pa.input_stream(path), encoding=encoding) as text:
+def _csv(path: Path, expected: Collection[str], encoding: str, blank_lines: bool) -> Batches:
+    with io.TextIOWrapper(open_bytes(path), encoding=encoding) as text:
         lines = islice(iter(lambda: text.readline(MOST_LINE_CHARACTERS), ""), SEARCHED_LINES)
         top = [line.lstrip("\ufeff") for line in lines]
     header = header_among_lines(top, expected)
@@ -84,7 +94,7 @@ def _csv(path: Path, expected: Collection[str], encoding: str, compact: bool) ->
         positions, row = [str(position) for position in range(len(schema))], header.line + 1
         try:
             for batch in pyarrow.csv.open_csv(
-                path,
+                open_bytes(path),
                 pyarrow.csv.ReadOptions(
                     skip_rows=header.line,
                     column_names=positions,
@@ -96,7 +106,7 @@ def _csv(path: Path, expected: Collection[str], encoding: str, compact: bool) ->
                     delimiter=header.separator,
                     newlines_in_values=True,
                     # In a table of one column, an empty line is an empty cell.
-                    ignore_empty_lines=compact and len(schema) > 1,
+                    ignore_empty_lines=not blank_lines and len(schema) > 1,
                     invalid_row_handler=on_uneven_row,
                 ),
                 pyarrow.csv.ConvertOptions(
@@ -118,6 +128,17 @@ def _csv(path: Path, expected: Collection[str], encoding: str, compact: bool) ->
 
     uneven: list[pyarrow.csv.InvalidRow] = []
     return Batches(schema, batches(), header.line + 1)
+
+
+def open_bytes(path: Path) -> pa.NativeFile:
+    """A file's bytes, unpacked if its name ends in .gz, .bz2, .zst or .zip."""
+    if path.suffix.lower() != ".zip":
+        return pa.input_stream(path)
+    with zipfile.ZipFile(path) as archive:
+        names = [n for n in archive.namelist() if not n.endswith("/") and "__MACOSX/" not in n]
+        if len(names) != 1:
+            raise InputError(f"{path}: it holds {len(names)} files. Unpack it, and name one.")
+        return pa.PythonFile(archive.open(names[0]), mode="r")
 
 
 def _refuse_swallowed_rows(path: Path, batch: pa.RecordBatch, separator: str, row: int) -> None:

@@ -3,7 +3,7 @@
 A frame's index is the row number that a spreadsheet would show, and `attrs["source"]` its file.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -18,6 +18,9 @@ from fallrisk.arrays import Ints
 from fallrisk.tables.cells import categorical
 from fallrisk.tables.formats import PARQUET, explaining, is_plain, open_table
 
+PART_ROWS = 2**20
+_PART_BYTES = 2**26
+
 
 def read_table(
     path: Path, expected: Collection[str] = (), *, only: bool = False, encoding: str = "utf-8"
@@ -28,9 +31,45 @@ def read_table(
     know the header. With `only`, other columns of a Parquet file are not read.
     """
     with explaining(path, encoding):
-        schema, batches, first_row = open_table(path, expected, encoding, only=only, compact=False)
-        table = pa.Table.from_batches(batches, schema)
-        frame = as_frame(table, str(path), first_row)
+        schema, batches, first_row = open_table(path, expected, encoding, only=only)
+        frame = as_frame(pa.Table.from_batches(batches, schema), str(path), first_row)
+    return _without_empty_rows(frame, path)
+
+
+def read_parts(
+    path: Path,
+    expected: Collection[str] = (),
+    *,
+    only: bool = False,
+    encoding: str = "utf-8",
+    sheet: str | None = None,
+) -> Iterator[pd.DataFrame]:
+    """As `read_table`, in one or more parts of about `PART_ROWS` rows. Text may be categorical."""
+    with explaining(path, encoding):
+        schema, batches, row = open_table(
+            path, expected, encoding, only=only, sheet=sheet, coded=_is_text
+        )
+        for part in _gathered(batches):
+            frame = as_frame(pa.Table.from_batches(part, schema), str(path), row)
+            yield _without_empty_rows(frame, path)
+            row += len(frame)
+
+
+def _is_text(kind: pa.DataType) -> bool:
+    return kind in (pa.string(), pa.large_string())
+
+
+def _gathered(batches: Iterator[pa.RecordBatch]) -> Iterator[list[pa.RecordBatch]]:
+    part: list[pa.RecordBatch] = []
+    for batch in batches:
+        if sum(map(len, part)) >= PART_ROWS or sum(one.nbytes for one in part) >= _PART_BYTES:
+            yield part
+            part = []
+        part.append(batch)
+    yield part
+
+
+def _without_empty_rows(frame: pd.DataFrame, path: Path) -> pd.DataFrame:
     if path.suffix.lower() in PARQUET:
         return frame
     filled = np.zeros(len(frame), dtype=bool)
@@ -47,7 +86,9 @@ def read_categories(
 ) -> pd.DataFrame:
     """A table of categorical columns, about a byte a cell. A row of empty cells stays in."""
     with explaining(path, encoding):
-        schema, batches, first_row = open_table(path, expected, encoding, only=False, compact=True)
+        schema, batches, first_row = open_table(
+            path, expected, encoding, coded=is_plain, blank_lines=False
+        )
         parts: list[list[pd.Categorical]] = [[] for _ in schema]
         with ThreadPoolExecutor(1) as reader:  # the next batch is read while this one is packed
             coming = reader.submit(next, batches, None)

@@ -3,7 +3,7 @@
 import re
 from datetime import timedelta
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import pydantic
 import yaml
@@ -65,6 +65,15 @@ def read_settings(path: Path, schema: type[Schema]) -> Schema:
             message = plain_message(mistake)
             mistakes.append(f"{path}, line {lines[found]}: {key}{': ' * bool(key)}{message}")
         raise InputError("\n".join(dict.fromkeys(mistakes))) from None
+
+
+def overlaid(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """Settings with some changed, at any depth."""
+    merged = dict(base)
+    for key, value in changes.items():
+        both_nest = isinstance(value, dict) and isinstance(base.get(key), dict)
+        merged[key] = overlaid(base[key], value) if both_nest else value
+    return merged
 
 
 def plain_message(mistake: ErrorDetails) -> str:

@@ -1,7 +1,7 @@
 """Dates and times, however spelt, as whole seconds since 1970 in UTC."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date
 from typing import Literal, NamedTuple
 
@@ -21,6 +21,7 @@ NEVER = 2**34
 _EARLIEST = (date(1901, 1, 1) - date(1970, 1, 1)).days * DAY
 # No column of true times has this share of midnights.
 _SHARE_OF_MIDNIGHTS = 0.75
+_MANY = 1_000
 
 DateOrder = Literal["day-first", "month-first"]
 
@@ -43,31 +44,107 @@ class Times(NamedTuple):
     unclear: int
 
 
+class Habits(NamedTuple):
+    """How a column is written, which only all of it can show. None is not yet known."""
+
+    order: DateOrder | None = None
+    midnights_are_dates: bool | None = None
+
+
+class Signs(NamedTuple):
+    """What some cells show of their column's habits, and what was assumed in reading them."""
+
+    times: int
+    midnights: int
+    # The refusal for a date that could have either order, if nothing settles it.
+    doubt: InputError | None
+    assumed: Habits  # None where it made no difference
+
+    def misread(self, habits: Habits) -> bool:
+        return any(
+            ours not in (None, true) for ours, true in zip(self.assumed, habits, strict=True)
+        )
+
+
+class _Clock(NamedTuple):
+    seconds: Ints  # as on the clock, unless the cell carried an offset, which is now applied
+    dated: Bools | None = None
+    absolute: Bools | bool = False
+    doubt: InputError | None = None
+    order: DateOrder | None = None
+
+
 def as_times(column: pd.Series, zone: str, order: DateOrder | None = None) -> Times:
-    """Read a column of times. Those without an offset are local to `zone`.
+    """Read a whole column of times. Those without an offset are local to `zone`.
 
     A local time that occurs twice is taken as the later, so that nothing is known too early. In a
     column that is nearly all midnights, those are dates.
     """
+    times, signs = read_times(column, zone, Habits(order))
+    habits_of([signs])
+    return times
+
+
+def habits_of(parts: Sequence[Signs]) -> Habits:
+    """A column's habits, from all of its parts. An order that nothing settles is refused."""
+    orders = [part.assumed.order for part in parts if part.assumed.order and not part.doubt]
+    if not orders and (doubts := [part.doubt for part in parts if part.doubt]):
+        raise doubts[0]
+    midnights, times = sum(part.midnights for part in parts), sum(part.times for part in parts)
+    return Habits(next(iter(orders), None), midnights > _SHARE_OF_MIDNIGHTS * times)
+
+
+def read_times(column: pd.Series, zone: str, habits: Habits) -> tuple[Times, Signs]:
+    """As `as_times`, for a part of a column. It guesses the habits that are not given."""
     zoned = isinstance(column.dtype, pd.DatetimeTZDtype)
     if zoned or (isinstance(column.dtype, np.dtype) and column.dtype.kind == "M"):
-        clock = _seconds(pa.array(column))
-        dated, absolute = np.full(len(clock), False), np.full(len(clock), zoned)
+        read = _Clock(_seconds(pa.array(column)), absolute=zoned)
     else:
-        clock, dated, absolute = _from_text(column, order)
-    given = (clock >= _EARLIEST) & (clock < NEVER)
-    start, local, absolute = np.where(given, clock, NEVER), given & ~absolute, given & absolute
-    start[local], changed = localised(clock[local], zone)
-    clock[absolute] = clock_reading(start[absolute], zone)
-    midnight = given & (clock % DAY == 0)
-    dated = midnight if midnight.sum() > _SHARE_OF_MIDNIGHTS * given.sum() else given & dated
-    end = start.copy()
-    end[dated] = localised(clock[dated] + DAY, zone)[0]
-    return Times(start, end, int((changed & ~dated[local]).sum()))
+        read = _from_text(column, habits.order)
+    given = (read.seconds >= _EARLIEST) & (read.seconds < NEVER)
+    clock, local = read.seconds, given & np.logical_not(read.absolute)
+    if local.all():
+        start, changed = localised(clock, zone)
+    else:
+        start, changed = np.where(given, clock, NEVER), np.zeros(len(clock), dtype=bool)
+        start[local], changed[local] = localised(clock[local], zone)
+        clock = np.where(local, clock, clock_reading(start, zone))
+
+    midnight = given & (clock // DAY * DAY == clock)
+    times, midnights = np.count_nonzero(given), np.count_nonzero(midnight)
+    are_dates = habits.midnights_are_dates
+    are_dates = bool(midnights > _SHARE_OF_MIDNIGHTS * times) if are_dates is None else are_dates
+    written = given & read.dated if read.dated is not None else np.zeros(len(clock), dtype=bool)
+    end, dated = start, midnight if are_dates else written
+    if dated.any():
+        end = start.copy()
+        end[dated] = localised(clock[dated] + DAY, zone)[0]
+    assumed = Habits(read.order, are_dates if (midnight & ~written).any() else None)
+    signs = Signs(int(times), int(midnights), read.doubt, assumed)
+    return Times(start, end, int(np.count_nonzero(changed & ~dated))), signs
 
 
 def localised(clock: Ints, zone: str) -> tuple[Ints, Bools]:
     """Local clock readings as instants, and which of them a change of the clocks made unclear."""
+    if len(clock) < _MANY:
+        return _by_quarter_hours(clock, zone)
+    # On most days the offset at one midnight holds until the next.
+    day = clock // DAY
+    day -= (first := day.min())
+    days = np.flatnonzero(np.bincount(day))
+    midnights = (np.append(days, days + 1) + first) * DAY
+    instants, unclear = _by_quarter_hours(midnights, zone)
+    before, after = np.split(instants - midnights, 2)
+    offset, changing = np.zeros(days[-1] + 1, dtype=np.int64), np.zeros(days[-1] + 1, dtype=bool)
+    offset[days], changing[days] = before, (before != after) | np.any(np.split(unclear, 2), axis=0)
+    instants, unclear = clock + offset.take(day), np.zeros(len(clock), dtype=bool)
+    if changing.any():
+        rest = np.flatnonzero(changing.take(day))
+        instants[rest], unclear[rest] = _by_quarter_hours(clock[rest], zone)
+    return instants, unclear
+
+
+def _by_quarter_hours(clock: Ints, zone: str) -> tuple[Ints, Bools]:
     # Clocks change on the quarter hour, and there are far fewer of those than of readings.
     position, quarters = pd.factorize(clock // 900 * 900)
     naive = pd.DatetimeIndex(quarters.astype("datetime64[s]"))
@@ -95,12 +172,14 @@ def _seconds(stamps: pa.Array) -> Ints:
     """Rounded up, so that a fraction past the hour stays past it."""
     per_second = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}[stamps.type.unit]
     ticks = stamps.cast(pa.int64()).fill_null(0).to_numpy()
-    seconds = np.clip(-(-ticks // per_second), -NEVER, NEVER)
-    return np.where(stamps.is_null().to_numpy(zero_copy_only=False), NEVER, seconds)
+    seconds: Ints = (ticks - 1) // per_second
+    seconds += 1
+    if stamps.null_count:
+        seconds[stamps.is_null().to_numpy(zero_copy_only=False)] = NEVER
+    return seconds
 
 
-def _from_text(column: pd.Series, order: DateOrder | None) -> tuple[Ints, Bools, Bools]:
-    """Seconds on the clock; which cells are dates; which carried an offset, now applied."""
+def _from_text(column: pd.Series, order: DateOrder | None) -> _Clock:
     cells = column if isinstance(column.dtype, pd.StringDtype) else pd.Series(as_text(column))
     text = pa.array(cells.astype("str"), pa.large_string())
     try:
@@ -108,12 +187,10 @@ def _from_text(column: pd.Series, order: DateOrder | None) -> tuple[Ints, Bools,
     except pa.ArrowInvalid:
         return _from_any_spelling(column, text, order)
     short = pc.less_equal(pc.binary_length(text), 10).fill_null(False)
-    return clock, short.to_numpy(zero_copy_only=False), np.zeros(len(clock), dtype=bool)
+    return _Clock(clock, short.to_numpy(zero_copy_only=False))
 
 
-def _from_any_spelling(
-    column: pd.Series, text: pa.Array, order: DateOrder | None
-) -> tuple[Ints, Bools, Bools]:
+def _from_any_spelling(column: pd.Series, text: pa.Array, order: DateOrder | None) -> _Clock:
     def refuse(rows: Bools, fault: str) -> InputError:
         row = int(rows.argmax())
         where, cell = place(column, column.index[row]), shown(column.iloc[row])
@@ -137,11 +214,13 @@ def _from_any_spelling(
     clock, offset = each("clock", _clock), each("offset", _offset)
     # One date such as 31/03/2015 settles the order for its whole column.
     evidence = int((month_first == _BAD).sum() - (day_first == _BAD).sum())
-    days = day_first if order == "day-first" or (not order and evidence > 0) else month_first
+    taken = order or ("day-first" if evidence > 0 else "month-first")
+    days, differing = day_first if taken == "day-first" else month_first, day_first != month_first
     if (wrong := (~blank & (days == _BAD)) | (clock == _BAD)).any():
         raise refuse(wrong, "is not a time. Write it like 2015-03-31 07:00, with a 4-digit year.")
-    if not order and not evidence and (differing := day_first != month_first).any():
-        raise refuse(
+    doubt = None
+    if not order and not evidence and differing.any():
+        doubt = refuse(
             differing,
             "could have its day or its month first. Set `dates: day-first` or "
             "`dates: month-first`, or write the year first.",
@@ -157,7 +236,7 @@ def _from_any_spelling(
             "and month. Export the column again, with every date in one form.",
         )
     seconds = np.where(blank, NEVER, np.clip(days + clock - offset, -NEVER, NEVER))
-    return seconds, dated, ~local
+    return _Clock(seconds, dated, ~local, doubt, taken if differing.any() else None)
 
 
 _BAD = -(2**62)

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from fallrisk.errors import InputError
+from fallrisk.errors import InputError, suggestion
 from fallrisk.tables.cells import fold, spelling
 from fallrisk.tables.header import SEARCHED_LINES, Header, header_among_rows
 
@@ -16,8 +16,10 @@ MOST_UNPACKED_MEGABYTES = 2_000
 MOST_CELLS = 50_000_000
 
 
-def read_sheet(path: Path, expected: Collection[str]) -> tuple[Header, list[list[str]]]:
-    """The header and rows of the sheet that has the most expected columns."""
+def read_sheet(
+    path: Path, expected: Collection[str], name: str | None = None
+) -> tuple[Header, list[list[str]]]:
+    """The header and rows of the named sheet, or of the one that has the most expected columns."""
     import openpyxl  # slow to import, and most runs never meet a workbook
 
     with zipfile.ZipFile(path) as archive:
@@ -29,7 +31,12 @@ def read_sheet(path: Path, expected: Collection[str]) -> tuple[Header, list[list
     if unpacked > MOST_UNPACKED_MEGABYTES * 2**20:
         raise InputError(too_large)
     with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book:
-        sheet, header = _best_sheet(path, book.worksheets, expected)
+        sheets = [s for s in book.worksheets if name is None or fold(s.title) == fold(name)]
+        if name and not sheets:
+            raise InputError(
+                f"{path}: it has no sheet {name!r}. {suggestion(name, book.sheetnames)}"
+            )
+        sheet, header = _best_sheet(path, sheets, expected)
         width = len(header.names)
         cells = sheet.iter_rows(min_row=header.line + 1, max_col=width)
         rows = [[_text(cell) for cell in row] for row in islice(cells, MOST_CELLS // width + 1)]
@@ -54,7 +61,7 @@ def _best_sheet(path: Path, sheets: list[Any], expected: Collection[str]) -> tup
     if rivals:
         raise InputError(
             f"{path}: sheets {best[0].title!r} and {rivals[0][0].title!r} could both be the table. "
-            "Keep one, or save it as CSV."
+            "Keep one, or in a site file set `sheet`."
         )
     return best
 

@@ -30,11 +30,7 @@ def windows(site: AnySite, *, published: bool = False) -> etl.Windows:
 
 def files_read(site: etl.Site) -> list[Path]:
     """The site file, and the maps and files of records that it names."""
-    settings = site.settings
-    reports = settings.falls.reports.values() if settings.falls else ()
-    paths = [site.path, *settings.maps]
-    for table in filter(
-        None, (settings.stays, settings.transfers, *settings.events.values(), *reports)
-    ):
+    paths = [site.path, *site.settings.maps]
+    for table in site.settings.tables:
         paths += matching_files(table.file) if table.file else table.files.values()
     return paths

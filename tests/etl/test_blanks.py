@@ -97,7 +97,7 @@ def test_codes_keep_their_zeros_and_what_is_not_mapped_is_listed(build):
         map="source,code,concept\nnotes,0150,dizziness\nnotes,PAIN,pain\n",
     )
     assert (built["dizziness"], built["pain"]) == ("yes - - -", "- - - -")
-    assert built.windows.unmapped.to_numpy().tolist() == [
+    assert built.windows.unmapped.drop(columns="system").to_numpy().tolist() == [
         ["notes", "150", "", "its code is not in the map", 2],
         ["notes", "PAIN", "11", "its number is not plausible", 1],
         ["notes", "PAIN", "sore", "its value is not in the map", 1],

@@ -1,0 +1,49 @@
+"""The kinds of value that a site file's settings take."""
+
+import codecs
+import re
+from datetime import date
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator, SecretStr, ValidationInfo
+
+from fallrisk.etl.sources.address import holds_a_password
+
+
+def listed(written: object) -> object:
+    return [written] if isinstance(written, str) else written
+
+
+def _beside_the_site_file(path: Path, info: ValidationInfo) -> Path:
+    return Path((info.context or {}).get("folder", "")) / path.expanduser()
+
+
+def _dashed(written: object) -> object:
+    if isinstance(written, str) and not re.fullmatch(r"\d{4}-\d\d-\d\d", written):
+        raise ValueError("write a date like 2015-03-31")
+    return written
+
+
+def _is_an_encoding(name: str) -> str:
+    try:
+        codecs.lookup(name)
+    except (LookupError, ValueError):
+        raise ValueError("name an encoding like utf-8, cp949 or cp1252") from None
+    return name
+
+
+def _has_no_password(address: SecretStr) -> SecretStr:
+    if holds_a_password(address.get_secret_value()):
+        raise ValueError(
+            "keep the password out of this file. Put it in an environment variable, and name that "
+            "in its place, as in postgresql://reader:${EHR_PASSWORD}@host/records"
+        )
+    return address
+
+
+Address = Annotated[SecretStr, AfterValidator(_has_no_password)]
+Day = Annotated[date, BeforeValidator(_dashed)]
+Encoding = Annotated[str, AfterValidator(_is_an_encoding)]
+Names = Annotated[tuple[str, ...], BeforeValidator(listed)]
+SitePath = Annotated[Path, AfterValidator(_beside_the_site_file)]

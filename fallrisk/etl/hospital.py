@@ -1,0 +1,43 @@
+"""Everything that is read from a site's sources."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from fallrisk.etl.account import Account
+from fallrisk.etl.events import Feed, facts_feed, read_feed
+from fallrisk.etl.falls import FallRecords, read_falls
+from fallrisk.etl.records import Records
+from fallrisk.etl.scope import EVERYTHING, Scope
+from fallrisk.etl.site import Site
+from fallrisk.etl.stays import Stays, read_stays
+from fallrisk.etl.wards import Wards, read_wards
+
+
+class Hospital(NamedTuple):
+    site: Site
+    stays: Stays
+    wards: Wards
+    feeds: list[Feed]
+    falls: FallRecords | None
+    account: Account
+
+
+Look = Callable[[Stays, FallRecords | None, Records], object]
+
+
+def read_hospital(site: Site, scope: Scope = EVERYTHING, look: Look | None = None) -> Hospital:
+    """Read at least the records that bear on the scope.
+
+    `look` is shown each part of each source of events, in a thread. What it returns is that part's
+    `seen`.
+    """
+    settings, account, about_falls = site.settings, Account(), Account()
+    stays = read_stays(site, account, scope)
+    wards = read_wards(site, stays, account)
+    falls = read_falls(site, settings.falls, stays, about_falls) if settings.falls else None
+    shown = partial(look, stays, falls) if look else None
+    feeds = [read_feed(site, name, stays, account, shown) for name in settings.events]
+    feeds += [facts_feed(site, stays, account)] if stays.facts else []
+    account.absorb(about_falls)
+    return Hospital(site, stays, wards, feeds, falls, account)

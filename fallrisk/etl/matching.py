@@ -1,0 +1,116 @@
+"""Which stay each row of a table is about."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from fallrisk.arrays import Bools, Ints
+from fallrisk.errors import InputError
+from fallrisk.etl.instants import keyed
+from fallrisk.etl.rows import Rows
+from fallrisk.etl.site_file import TableAboutStays
+from fallrisk.etl.source import Source
+from fallrisk.etl.stays import Stays
+from fallrisk.tables.times import NEVER
+
+
+class Strangers(NamedTuple):
+    """Rows with an id that `stays` does not list."""
+
+    rows: int = 0
+    among: int = 0
+    first: str = ""
+
+
+def find_stays(rows: Rows, stays: Stays) -> Ints:
+    """The stay of each row of a whole table. Rows that have none get -1, and are set aside."""
+    stay, strangers = match_stays(rows, stays)
+    check_strangers(rows.source, stays, [strangers])
+    return stay
+
+
+def match_stays(rows: Rows, stays: Stays) -> tuple[Ints, Strangers]:
+    """As `find_stays`, for a part. A row with no stay id goes by its patient and its time."""
+    ids = rows.text("stay")
+    stay, unknown = _look_up(rows, "stay", ids, stays.ids, stays.listed["stay"])
+    nameless = ids.codes < 0
+    if rows.has("patient"):
+        patients = rows.text("patient").copy()
+        patients[~nameless] = np.nan
+        known = stays.patient.categories
+        patient, strange = _look_up(rows, "patient", patients, known, stays.listed["patient"])
+        stay = np.where(nameless, _spanning(rows, patient, stays), stay)
+        rows.fates.set_aside((patient >= 0) & (stay < 0), "its patient was not in at its time")
+        nameless, unknown = nameless & (patients.codes < 0), unknown | strange
+    rows.fates.set_aside(nameless, "it has no stay id")
+    first = rows.place(int(unknown.argmax())) if unknown.any() else ""
+    strangers = Strangers(int(unknown.sum()), rows.wanted - int(nameless.sum()), first)
+    rows.fates.set_aside(stay < 0, "its stay is unknown or was set aside")
+    return stay, strangers
+
+
+def check_strangers(source: Source, stays: Stays, parts: Sequence[Strangers]) -> None:
+    """Rows lost to ids that fail to match would read as patients without drugs or falls."""
+    strangers, rows = sum(part.rows for part in parts), sum(part.among for part in parts)
+    expected = isinstance(source.table, TableAboutStays) and source.table.other_stays
+    if 2 * strangers > rows and stays.are_all_listed and not expected:
+        raise InputError(
+            f"{next(part.first for part in parts if part.first)}: {strangers:,} of {rows:,} "
+            f"rows of {source.name} name no stay in `stays`. Check that `columns.stay` is the stay "
+            "and not the patient. If they are meant to be left out, set `other_stays: yes`."
+        )
+
+
+def _look_up(
+    rows: Rows, role: str, ids: pd.Categorical, usable: pd.Index, listed: pd.Index
+) -> tuple[Ints, Bools]:
+    """Each id's position among the usable ones, and the rows whose id is not even listed."""
+
+    def loosely(names: pd.Index) -> pd.Index:
+        return names.str.lower().str.replace(r"^0+|\.0+$", "", regex=True)
+
+    def rows_with(chosen: Bools) -> Bools:
+        found: Bools = rows.fates.kept & np.append(chosen, False)[ids.codes]
+        return found
+
+    _check_spaces(rows, role)
+    position = usable.get_indexer(ids.categories)
+    found = np.append(position, -1).astype(np.int32)[ids.codes]
+    if (position >= 0).all():
+        return found, np.zeros(len(rows), dtype=bool)
+    unknown = listed.get_indexer(ids.categories) < 0
+    if unknown.any():
+        alike = loosely(listed).unique().get_indexer(loosely(ids.categories)) >= 0
+        if (respelt := rows_with(unknown & alike)).any():
+            raise InputError(
+                f"{rows.place(int(respelt.argmax()))}: the {role} id differs from one in `stays` "
+                "only by leading zeros, letter case or a final .0. Export the ids as text in both."
+            )
+    return found, rows_with(unknown)
+
+
+def _check_spaces(rows: Rows, role: str) -> None:
+    """A database that is asked for some stays' rows would leave out those with a padded id."""
+    if not rows.has(role) or rows.source.table.file or rows.source.table.files:
+        return
+    if isinstance((cells := rows.cells(role)).dtype, pd.StringDtype):
+        spaced = (cells.str.strip() != "") & (cells.str.startswith(" ") | cells.str.endswith(" "))
+        has_fixed_width = cells.str.len().nunique() == 1 and not cells.str.startswith(" ").any()
+        if spaced.any() and not has_fixed_width:
+            raise InputError(
+                f"{rows.place(int(spaced.argmax()))}: the {role} id has stray spaces, so the "
+                "database cannot find it. Read it through a `query` that applies TRIM."
+            )
+
+
+def _spanning(rows: Rows, patient: Ints, stays: Stays) -> Ints:
+    """The patient's stay that was last to begin by each row's time, unless it was over."""
+    start, end, _ = rows.times("time")
+    begins = keyed(stays.patient.codes, stays.earliest)
+    order = np.argsort(begins, kind="stable")
+    last = np.searchsorted(begins[order], keyed(patient, end - (start < end)), side="right") - 1
+    stay = order[last].astype(np.int32)
+    spans = (last >= 0) & (stays.patient.codes[stay] == patient) & (start <= stays.discharged[stay])
+    return np.where(spans & (start < NEVER), stay, -1)

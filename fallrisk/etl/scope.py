@@ -1,0 +1,46 @@
+"""The windows that a run is for, and so the rows that a database need send."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from fallrisk.arrays import Ints
+from fallrisk.etl.history import LATELY
+from fallrisk.etl.site import Site
+from fallrisk.etl.sources import Request
+from fallrisk.tables.times import DAY, NEVER
+
+_BRIEF = 62 * DAY
+
+
+class Scope(NamedTuple):
+    """Prediction times from first to last, inclusive."""
+
+    first: int = -NEVER
+    last: int = NEVER
+
+    @property
+    def is_brief(self) -> bool:
+        """So few rows are then read that a ward or a `keep` value may rightly be absent."""
+        return self.last - self.first <= _BRIEF
+
+    def of_stays(self, site: Site) -> Request:
+        """Files come whole, and their ids can be checked only against all of the stays."""
+        if not self.is_brief or any(table.file or table.files for table in site.settings.tables):
+            return Request()
+        return Request(since={"discharged": self.first - LATELY}, until={"admitted": self.last})
+
+    def of_records(
+        self, ids: pd.Index, patient: pd.Categorical, admitted: Ints, discharged: Ints
+    ) -> Request:
+        """Records that precede their stay count too, so time sets no lower bound."""
+        chosen = (admitted <= self.last) & (discharged >= self.first - LATELY)
+        until = {"time": self.last} if self.last < NEVER else {}
+        if not self.is_brief and chosen.mean() > 0.5:
+            return Request(until=until)
+        patients = patient.categories[np.unique(patient.codes[chosen])]
+        return Request(among={"stay": list(ids[chosen]), "patient": list(patients)}, until=until)
+
+
+EVERYTHING = Scope()

@@ -1,0 +1,29 @@
+"""What is wanted of a source."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+
+@dataclass(frozen=True)
+class Request:
+    """A source may give more rows and columns than these, and never fewer."""
+
+    columns: Sequence[str] = ()
+    every_column: bool = False
+    # Rows in which any of these columns holds one of its ids.
+    among: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # Rows in which each of these columns is empty, or has a time no earlier or no later.
+    since: Mapping[str, int] = field(default_factory=dict)
+    until: Mapping[str, int] = field(default_factory=dict)
+
+    def translated(self, names: Mapping[str, str]) -> Request:
+        """The same request of a table whose columns have other names, or are not there."""
+        return replace(
+            self,
+            columns=[names[name] for name in self.columns if name in names],
+            among={names[name]: ids for name, ids in self.among.items() if name in names},
+            since={names[name]: time for name, time in self.since.items() if name in names},
+            until={names[name]: time for name, time in self.until.items() if name in names},
+        )
