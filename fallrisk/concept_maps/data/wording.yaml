@@ -50,16 +50,16 @@ concepts:
   neurological:
     says:
       yes: stroke; cva; tia; transient ischemic; transient ischaemic; cerebrovascular; cerebral infarct*; cerebral aneurysm; parkinson*; epilep*; seizure; subarachnoid; intracerebral; intracranial hemorrhage; intracranial haemorrhage; cerebral hemorrhage; subdural; intracranial thrombosis; carotid stenosis; 뇌졸중; 뇌경색; 뇌출혈; 파킨슨; 뇌전증; 경련
-    unless: stroke volume; heat stroke; trauma*; injury; safety; pads
+    unless: stroke volume; heat stroke; trauma*; injury; safety; pads; 항경련
   circulatory:
     says:
       yes: hypertensi*; htn; heart failure; chf; heart disease; coronary; cad; angina; myocardial; mi; stemi; nstemi; cardiomyopathy; arrhythmia; dysrhythmia; fibrillation; afib; flutter; svt; ventricular tachycardia; supraventricular tachycardia; heart block; av block; sick sinus; cardiac arrest; cardiogenic; valve disease; valvular; aortic; mitral; tricuspid; endocarditis; pericarditis; myocarditis; pericardial effusion; tamponade; cor pulmonale; peripheral vascular disease; atherosclero*; dvt; venous thrombosis; vein thrombosis; pulmonary embolism; aneurysm; 고혈압; 심부전; 협심증; 심근경색; 부정맥; 심방세동
-    unless: cerebral; intracranial; ocular; portal; balloon
+    unless: cerebral; intracranial; ocular; portal; balloon; 항고혈압
   dementia:
     says: {yes: dementia; alzheimer*; cognitive impairment; cognitive decline; lewy; 치매; 인지 저하; 인지 장애}
   depression:
     says: {yes: depression; depressed; depressive; low mood; 우울}
-    unless: respiratory; st; fracture; marrow; consciousness
+    unless: respiratory; st; fracture; marrow; consciousness; 항우울
   acuity:
     names: acuity; kpcs; patient classification; nursing workload; 중증도; 환자 분류
     answers: {group_1: group 1; 1 군, group_2: group 2; 2 군, group_3: group 3; 3 군, group_4: group 4; 4 군}

@@ -40,4 +40,4 @@ class Drugs:
                 name = " ".join(words[place] for place in sorted(places))
                 why = f"{name!r} is among the {self._classes[atc]}"
                 for concept in concepts:
-                    yield Suggestion(concept, "yes", why, Evidence.NAME_OR_CODE, by_value)
+                    yield Suggestion(concept, "yes", why, Evidence.DRUG_OR_SCORE, by_value)

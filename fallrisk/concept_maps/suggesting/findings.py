@@ -57,7 +57,7 @@ class Findings:
             for state, span in self._wording[name].scores[score.detail].items():
                 if points and ValuePattern.parse(span).matches(points[1]):
                     why = f"{_quoted(score)} {span}"
-                    yield Suggestion(name, state, why, Evidence.NAME_OR_CODE, True)
+                    yield Suggestion(name, state, why, Evidence.DRUG_OR_SCORE, True)
         named = _having(in_label + in_value, Role.NAMES)
         for mention in self._stating(name, in_value, named=bool(named)):
             evidence = Evidence.LABEL_AND_VALUE if named else Evidence.VALUE
@@ -74,14 +74,14 @@ class Findings:
         stating = self._stating(name, in_label, named=bool(named) and not value)
         counted = concept.time and concept.time.rule == "count"
         if concept.cuts and not counted and (numeric or not (value or stating)):
-            for mention in named or [m for m in stating if m.share == 1]:
+            for mention in named or [m for m in stating if numeric or m.share == 1]:
                 yield Suggestion(name, NUMBER, _quoted(mention), Evidence.LABEL_AND_VALUE, False)
         for mention in stating:
             why = _quoted(*named[:1], mention)
             state = self._state(mention, mention.denied != (reply is False))
             if reply is not None or not value:
                 yield Suggestion(name, state, why, Evidence.LABEL, bool(value))
-            elif mention.share > 0.5:
+            elif mention.share > 0.5 or number(value) > 0:
                 yield Suggestion(name, state, why, Evidence.HINT, True)
 
     def _stating(self, name: str, mentions: list[Mention], *, named: bool) -> list[Mention]:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain, filterfalse
 from typing import NamedTuple
 
 import pandas as pd
@@ -55,36 +56,37 @@ def review_table(codes: Iterable[Unmapped], suggester: Suggester) -> pd.DataFram
     ranked.sort(key=lambda entry: entry[0])
     table = pd.DataFrame([row for _, rows in ranked for row in rows], columns=COLUMNS)
     words = [name for name in COLUMNS if name not in ("records", "choice")]
-    table[words] = table[words].fillna("").astype("str")
+    table[words] = table[words].astype("str").fillna("")
     return table.astype({"records": "int64", "choice": "Int64"})
 
 
 def _questions(code: Unmapped, label: str, suggester: Suggester) -> Iterator[_Question]:
     """The code as a whole where its values make no difference, and otherwise each value."""
-    values = code.values.most_common()
-    listed = len(values) <= MOST_VALUES
-    if not listed:
-        commonest = values[0][0]
-        values = [("" if math.isnan(number(commonest)) else commonest, code.values.total())]
-    whole: dict[str, Suggestion] = {}
-    by_value = defaultdict(list)
-    for value, records in values:
-        for choice in suggester.suggest(
-            label or code.code, value, source=code.source, system=code.system, code=code.code
-        ):
-            if listed and value and (choice.by_value or code.partly_mapped):
-                by_value[value].append(choice)
-            # A line without a value reads every value, so a few blanks are no ground for one.
-            elif not (choice.by_value or code.partly_mapped) and (
-                value or 2 * records > code.values.total()
-            ):
-                whole.setdefault(choice.concept, choice)
-    each_value = listed and bool(by_value or code.partly_mapped)
-    if whole or not each_value:
-        yield _Question("", code.values.total(), list(whole.values()))
-    for value, records in values if each_value else ():
-        if value:
-            yield _Question(value, records, by_value[value])
+
+    def choices(value: str) -> list[Suggestion]:
+        words, source, system = label or code.code, code.source, code.system
+        return suggester.suggest(words, value, source=source, system=system, code=code.code)
+
+    total = code.values.total()
+    values = [value for value, _ in code.values.most_common() if value]
+    if len(values) > MOST_VALUES:
+        found = {"": choices("" if math.isnan(number(values[0])) else values[0])}
+    else:
+        found = {value: choices(value) for value in values}
+        # A line without a value reads every value, so a few blanks are no ground for one.
+        found |= {"": choices("")} if 2 * code.values[""] > total else {}
+
+    def is_general(choice: Suggestion) -> bool:
+        return not (choice.by_value or code.partly_mapped)
+
+    general = {c.concept: c for c in filter(is_general, chain.from_iterable(found.values()))}
+    own = {v: list(filterfalse(is_general, its)) for v, its in found.items() if v}
+    by_value = bool(own) and (code.partly_mapped or any(own.values()))
+    if general or not by_value:
+        yield _Question("", total, list(general.values()))
+    for value in own if by_value else ():
+        if own[value] or not found[value]:
+            yield _Question(value, code.values[value], own[value])
 
 
 def _rows(code: Unmapped, label: str, question: _Question) -> Iterator[dict[str, object]]:
@@ -99,7 +101,7 @@ def _rows(code: Unmapped, label: str, question: _Question) -> Iterator[dict[str,
     if not question.choices:
         yield row
     for position, choice in enumerate(question.choices, 1):
-        why = choice.why if choice.state else f"{choice.why}: choose the state"
+        why = choice.why + ("" if choice.state else "; choose the state")
         yield row | {
             "choice": position,
             "concept": choice.concept,

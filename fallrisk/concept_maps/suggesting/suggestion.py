@@ -8,10 +8,11 @@ class Evidence(IntEnum):
     """What a guess rests on, from the weakest up."""
 
     HINT = 0
-    LABEL = 1
-    VALUE = 2
-    LABEL_AND_VALUE = 3
-    NAME_OR_CODE = 4
+    CODE = 1
+    LABEL = 2
+    VALUE = 3
+    LABEL_AND_VALUE = 4
+    DRUG_OR_SCORE = 5
 
 
 class Suggestion(NamedTuple):
