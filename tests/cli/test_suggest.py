@@ -78,6 +78,14 @@ def test_a_csv_review_is_in_the_encoding_of_the_sites_maps(run, site, file):
     assert "어지러움 없음" in written.decode(file)
 
 
+def test_a_site_with_nothing_left_to_map_gets_an_empty_review(run):
+    write_site()
+    Path("map.csv").write_text("source,code,concept,state\nnotes,*,,ignore\nstays,*,,ignore")
+    list_as_map("map.csv")
+    assert run("suggest", "site.yaml", "-o", "review.xlsx")[1].startswith("0 codes")
+    assert read_table(Path("review.xlsx")).empty
+
+
 def test_nobodys_work_is_written_over(run):
     write_site()
     for _ in range(2):

@@ -12,6 +12,7 @@ from fallrisk.concept_maps.suggesting.wording import ConceptWording, wording
 from fallrisk.concept_maps.suggesting.words import Found, Phrasebook
 from fallrisk.tables import fold
 
+MOST_CHARACTERS = 500
 _SENTENCE_END = re.compile(
     r";|\.\s|\bbut\b|\bhowever\b|(?<=없으나)|(?<=있으나)|(?<=있고)|(?<=지만)"
 )
@@ -63,7 +64,7 @@ class MentionFinder:
         self.mentions = lru_cache(maxsize=4096)(self._mentions)
 
     def _mentions(self, text: str) -> list[Mention]:
-        *headings, last = fold(text).split("|")
+        *headings, last = fold(text[:MOST_CHARACTERS]).split("|")
         text = "|".join([*(part for part in headings if not _LISTING.search(part)), last])
         mentions = []
         for position, clause in enumerate(_clauses(text)):
@@ -89,7 +90,7 @@ def _clauses(text: str) -> Iterator[str]:
 
 
 def _swallows(longer: Found[Sense], shorter: Found[Sense]) -> bool:
-    """ "No limitation" is no limitation, and a tool's item is not its total."""
+    """A phrase within a longer one of its kind has no say: "walks" in "walks occasionally"."""
     outer, inner = longer.meaning, shorter.meaning
     if not shorter.places < longer.places:
         return False
