@@ -13,6 +13,7 @@ LAYERS = [
     "scoring",
     "evaluation",
     "training",
+    "checking",
     "etl",
     "concept_maps",
     "bn",

@@ -1,0 +1,75 @@
+"""A part's records as plain columns, with a number in the place of each code and value."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from fallrisk.arrays import Ints
+from fallrisk.etl.records import Records
+from fallrisk.etl.stays import Stays
+from fallrisk.tables.times import NEVER
+
+Hashes = NDArray[np.uint64]
+# An item is what a test is about: a code, a code with one of its values, or any record at all.
+ANY_RECORD = 0
+
+
+class Entries(NamedTuple):
+    """The records that have a stay, a time and a code, whether or not the map reads them."""
+
+    records: Records
+    # row, stay, patient, time, known, mapped; `unproven`, which has no recording time of its own;
+    # and the items `code` and `statement`, which are the same if there is no value.
+    table: pd.DataFrame
+
+    def described(self, rows: Ints) -> pd.DataFrame:
+        """The system, code, value and place of these rows."""
+        said = self.records.statements
+        text = {name: getattr(said, name)[rows] for name in ("system", "code", "value")}
+        places = [self.records.rows.place(row) for row in rows.tolist()]
+        return pd.DataFrame(text | {"place": places}).astype("str").fillna("")
+
+
+def entries_of(stays: Stays, records: Records) -> Entries:
+    said, timing = records.statements, records.timing
+    usable = records.wanted & (timing["stay"] >= 0) & (timing["time"] < NEVER)
+    row = np.flatnonzero(usable & (said.code.codes >= 0))
+    code, statement = items(said.system[row], said.code[row], said.value[row])
+    table = {name: timing[name][row] for name in ("stay", "time", "known")}
+    recorded = records.rows.times("recorded").end[row]
+    table |= {"row": row, "patient": stays.patient.codes[table["stay"]]}
+    table |= {"unproven": (recorded == NEVER) | (recorded == table["time"])}
+    table |= {"code": code, "statement": statement, "mapped": records.rows.fates.kept[row]}
+    return Entries(records, pd.DataFrame(table, copy=False))
+
+
+def items(
+    system: pd.Categorical, code: pd.Categorical, value: pd.Categorical
+) -> tuple[Hashes, Hashes]:
+    """Numbers for each code, and for each code with its value, that are the same in every part."""
+    of_code, of_value = mixed([_hashed(system), _hashed(code)]), _hashed(value)
+    return of_code, np.where(of_value == 0, of_code, mixed([of_code, of_value]))
+
+
+def mixed(columns: Iterable[NDArray[np.generic]]) -> Hashes:
+    """One hash for each row of these columns."""
+    table = pd.DataFrame(dict(enumerate(columns)), copy=False)
+    return np.asarray(pd.util.hash_pandas_object(table, index=False), np.uint64)
+
+
+def by_item(table: pd.DataFrame) -> pd.DataFrame:
+    """Each entry under its code, and again under its code and value if it has one."""
+    valued = table[table["statement"] != table["code"]]
+    both = [table.assign(item=table["code"]), valued.assign(item=valued["statement"])]
+    return pd.concat(both, ignore_index=True)
+
+
+def _hashed(text: pd.Categorical) -> Hashes:
+    """Empty text is 0."""
+    hashes = pd.util.hash_array(text.categories.to_numpy(object), categorize=False)
+    hashes[text.categories == ""] = 0
+    of_row: Hashes = np.append(hashes, np.uint64(0))[text.codes]
+    return of_row

@@ -1,0 +1,99 @@
+"""Tests of whether an item goes with falls more closely than a true risk factor could.
+
+None asks whether there is an association, as every risk factor has one. Each asks whether it is
+beyond a limit. The limits are assumptions.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from fallrisk.checking.entries import ANY_RECORD
+from fallrisk.checking.exposure import Exposure, Fallers, nearest
+from fallrisk.checking.findings import FEWEST_PATIENTS
+from fallrisk.etl.stays import Stays
+from fallrisk.tables.times import DAY, NEVER
+
+HOUR = DAY // 24
+JUST_BEFORE, BUNCHED, HINDSIGHT, AFTER = SIGNS = ("just before", "bunched", "hindsight", "after")
+COLUMNS = [
+    *("source", "system", "code", "value", "mapped", "sign", "hours"),
+    *("falls", "expected", "chance", "unproven", "place"),
+]
+# How many times the hospital's fall rate a true risk factor may give, for a day and for a stay.
+MOST_IN_A_DAY, MOST_IN_A_STAY = 10, 5
+# How many times its usual odds a record may truly have in the hours before a fall.
+_MOST_BUNCHING = 1.5
+_HOURS, _EARLIER_DAYS = (1, 4, 12), 3
+TESTS_OF_AN_ITEM = 3 + len(_HOURS)
+
+
+def suspects(
+    parts: Sequence[Exposure], stays: Stays, fell: Fallers, rate: float, level: float
+) -> pd.DataFrame:
+    """The items with a chance under `level`, each under its first sign. `rate` is falls a day."""
+    near = pd.concat(part.near for part in parts)
+    seen = pd.Index(near["item"].unique())
+    items = pd.concat(p.items[p.items.index.isin(seen)] for p in parts).groupby(level=0).sum()
+    lead, before = near["lead"], near[near["lead"] > 0]
+    daily, later = items["days"] * rate, items["days_after"] * rate
+    tests = [
+        _excess(near[lead.between(1, DAY)], daily, MOST_IN_A_DAY).assign(sign=JUST_BEFORE),
+        *_bunching(before, stays, fell),
+        _excess(before, later, MOST_IN_A_STAY).assign(sign=HINDSIGHT),
+        _excess(near[lead <= 0], daily, MOST_IN_A_DAY).assign(sign=AFTER),
+    ]
+    found = pd.concat(tests)
+    found = found[(found["chance"] < level) & (found["falls"] >= FEWEST_PATIENTS)]
+    found = found.assign(turn=found["sign"].map(SIGNS.index)).sort_values(["turn", "chance"])
+    found = found[~found.index.duplicated()]
+    examples = nearest(pd.concat(part.examples for part in parts))
+    return found.join(examples.reindex(found.index).drop(columns="lead").fillna(""))
+
+
+def _falls_with(records: pd.DataFrame) -> pd.DataFrame:
+    return records.groupby("item").agg(
+        falls=("stay", "nunique"), mapped=("mapped", "any"), unproven=("unproven", "mean")
+    )
+
+
+def _excess(records: pd.DataFrame, due: pd.Series, most: float) -> pd.DataFrame:
+    """A Poisson test of the falls with each item, against those due at the hospital's rate."""
+    found = _falls_with(records)
+    expected = due.reindex(found.index).astype(float)
+    chance = stats.poisson.sf(found["falls"] - 1, most * expected)
+    return found.assign(expected=expected, chance=chance)
+
+
+def _bunching(before: pd.DataFrame, stays: Stays, fell: Fallers) -> Iterator[pd.DataFrame]:
+    """The hours before each fall against the same hours of that patient's earlier days.
+
+    This case-crossover design is blind to who the patient is, and to the ward's daily routine.
+    """
+    before = before[before["lead"] <= (_EARLIER_DAYS + 1) * DAY]
+    before = before[fell.exact[before["stay"]] < NEVER]
+    before = pd.concat([before, before.assign(item=np.uint64(ANY_RECORD))], ignore_index=True)
+    day, into = np.divmod(before["lead"].to_numpy() - 1, DAY)
+    stayed = (fell.exact - stays.admitted)[before["stay"]]
+    for hours in _HOURS:
+        earlier = np.minimum((stayed - hours * HOUR) // DAY, _EARLIER_DAYS)
+        records = before.assign(day=day, earlier=earlier)
+        records = records[(into < hours * HOUR) & (day <= earlier) & (earlier > 0)]
+        pairs = records.groupby(["item", "stay"]).agg(
+            days=("day", "nunique"), last=("day", "min"), earlier=("earlier", "first")
+        )
+        days, without, hit = pairs["days"], pairs["earlier"] + 1 - pairs["days"], pairs["last"] == 0
+        # A patient who has the item on every day says nothing either way.
+        tells = without > 0
+        most = _MOST_BUNCHING * days / (_MOST_BUNCHING * days + without)
+        terms = {"tells": tells, "hits": hit & tells, "most": most * tells}
+        sums = (
+            pd.DataFrame(terms | {"usual": (days - hit) / pairs["earlier"]}).groupby("item").sum()
+        )
+        # A binomial at the mean chance has the heavier tail, so this errs towards silence.
+        chance = stats.binom.sf(sums["hits"] - 1, sums["tells"], sums["most"] / sums["tells"])
+        found = _falls_with(records[records["day"] == 0])
+        results = sums.assign(expected=sums["usual"], chance=chance)[["expected", "chance"]]
+        yield found.join(results).assign(sign=BUNCHED, hours=hours)
