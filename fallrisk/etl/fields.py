@@ -3,12 +3,17 @@
 import codecs
 import re
 from datetime import date
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated
+from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, BeforeValidator, SecretStr, ValidationInfo
 
 from fallrisk.etl.sources.address import holds_a_password
+
+CLOCK = r"(\d\d?)(?::(\d\d)(?::00)?)?"
+DATE = r"\d{4}-\d\d-\d\d"
 
 
 def listed(written: object) -> object:
@@ -20,7 +25,7 @@ def _beside_the_site_file(path: Path, info: ValidationInfo) -> Path:
 
 
 def _dashed(written: object) -> object:
-    if isinstance(written, str) and not re.fullmatch(r"\d{4}-\d\d-\d\d", written):
+    if isinstance(written, str) and not re.fullmatch(DATE, written):
         raise ValueError("write a date like 2015-03-31")
     return written
 
@@ -30,6 +35,16 @@ def _is_an_encoding(name: str) -> str:
         codecs.lookup(name)
     except (LookupError, ValueError):
         raise ValueError("name an encoding like utf-8, cp949 or cp1252") from None
+    return name
+
+
+def _is_a_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        near = get_close_matches(name, available_timezones(), n=1, cutoff=0.75)
+        hint = f" Did you mean {near[0]!r}?" if near else ""
+        raise ValueError(f"name a time zone like Asia/Seoul or UTC.{hint}") from None
     return name
 
 
@@ -47,3 +62,4 @@ Day = Annotated[date, BeforeValidator(_dashed)]
 Encoding = Annotated[str, AfterValidator(_is_an_encoding)]
 Names = Annotated[tuple[str, ...], BeforeValidator(listed)]
 SitePath = Annotated[Path, AfterValidator(_beside_the_site_file)]
+Zone = Annotated[str, AfterValidator(_is_a_zone)]

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
-
-import pydantic
+from typing import Any
 
 from fallrisk.concept_maps import (
     FALL,
@@ -15,13 +16,12 @@ from fallrisk.concept_maps import (
     guideline_graph,
     read_lines,
 )
-from fallrisk.concept_maps.graph import History
 from fallrisk.concept_maps.lines import Line
 from fallrisk.concept_maps.systems import system_key, systems_within
 from fallrisk.errors import InputError, suggestion
-from fallrisk.etl.site_file import NEGATIONS, STAYS, SiteFile
+from fallrisk.etl.site_file import NEGATIONS, STAYS, GraphSettings, SiteFile
 from fallrisk.tables import fold
-from fallrisk.tables.settings import overlaid, plain_message, read_settings
+from fallrisk.tables.settings import Document, Location, overlaid
 
 # The columns of a table of windows that are not concepts.
 KEY_COLUMNS = ("stay", "patient", "time", "end", "ward")
@@ -59,20 +59,39 @@ class Site:
 
 
 def load_site(path: str | Path) -> Site:
-    """Read and check a site file and its maps. No record is read yet."""
+    """Read and check a site file and its maps. No record is read yet.
+
+    Mistakes that do not depend on each other are reported together.
+    """
     path = Path(path)
     if path.is_dir():
         path /= "site.yaml"
-    settings = read_settings(path, SiteFile)
-    graph = _site_graph(path, settings)
-    lines = [line for file in settings.maps for line in read_lines(file, graph, settings.encoding)]
-    _check_sources(path, settings, lines)
-    site = Site(path, settings, graph, SiteMap(graph, lines))
-    _check_tool(site)
+    document = Document(path)
+    settings, graph = document.checked(SiteFile, document.content), _site_graph(document)
+    if settings is None or graph is None or document.has_mistakes:
+        raise document.refusal()
+    site = Site(path, settings, graph, SiteMap(graph, _map_lines(path, settings, graph)))
+    tool = settings.tool
+    if tool and not any(tool in site.concepts_in(name) for name in (STAYS, *settings.events)):
+        advice = "Map its total or its items, or remove `tool`."
+        document.blame(("tool",), f"no code is mapped to {tool!r}. {advice}")
+        raise document.refusal()
     return site
 
 
-def _check_sources(path: Path, settings: SiteFile, lines: list[Line]) -> None:
+def _map_lines(path: Path, settings: SiteFile, graph: ConceptGraph) -> list[Line]:
+    lines, mistakes = [], []
+    for file in settings.maps:
+        try:
+            lines += read_lines(file, graph, settings.encoding)
+        except InputError as error:
+            mistakes.append(str(error))
+    if mistakes := mistakes + list(islice(_stray_lines(path, settings, lines), 20)):
+        raise InputError("\n".join(mistakes))
+    return lines
+
+
+def _stray_lines(path: Path, settings: SiteFile, lines: list[Line]) -> Iterator[str]:
     """A line for a source that is not there, or not in its code system, would never apply."""
     systems = {STAYS: ""} | {
         fold(n): system_key("".join(t.system)) for n, t in settings.events.items()
@@ -81,56 +100,62 @@ def _check_sources(path: Path, settings: SiteFile, lines: list[Line]) -> None:
     linked = {system for line in lines if line.link for system in systems_within(line.link[0])}
     for line in filter(lambda line: line.source, lines):
         if line.source not in systems:
-            raise InputError(
+            yield (
                 f"{line.origin}: {path.name} has no source {line.source!r}. "
                 + suggestion(line.source, systems)
             )
-        if line.source in mixed or not line.system:
+        elif line.source in mixed or not line.system:
             continue
-        if line.system not in (*systems_within(systems[line.source]), *linked):
-            raise InputError(
+        elif line.system not in (*systems_within(systems[line.source]), *linked):
+            yield (
                 f"{line.origin}: {path.name} does not give {line.source!r} the system "
                 f"{line.written[1]!r}. Set `system` there, or empty it here."
             )
 
 
-def _check_tool(site: Site) -> None:
-    tool = site.settings.tool
-    if tool and not any(tool in site.concepts_in(name) for name in (STAYS, *site.settings.events)):
-        raise InputError(
-            f"{site.path}: tool: no code is mapped to {tool!r}. Map its total or its items, or "
-            "remove `tool`."
-        )
-
-
-def _site_graph(path: Path, settings: SiteFile) -> ConceptGraph:
+def _site_graph(document: Document) -> ConceptGraph | None:
     """The guideline graph with the site's own concepts and arcs."""
-    content = guideline_graph().model_dump()
-    content = overlaid(content, {"concepts": settings.concepts, "sources": settings.sources})
-    arcs = {(arc.parent, arc.child): arc for arc in (*guideline_graph().arcs, *settings.arcs)}
-    try:
-        graph = ConceptGraph.model_validate(content | {"arcs": list(arcs.values())})
-    except pydantic.ValidationError as error:
-        raise InputError(
-            "\n".join(
-                f"{path}: {'.'.join(map(str, mistake['loc'])) or 'arcs'}: {plain_message(mistake)}"
-                for mistake in error.errors()
+    written = document.content if isinstance(document.content, dict) else {}
+
+    def setting(name: str) -> Any:
+        own = document.checked(GraphSettings, {name: written[name]} if name in written else {})
+        return getattr(own or GraphSettings(), name)
+
+    guideline, concepts, own_arcs = guideline_graph(), setting("concepts"), setting("arcs")
+    content = overlaid(
+        guideline.model_dump(), {"concepts": concepts, "sources": setting("sources")}
+    )
+    # A concept that is written counts as named, even if it has a mistake of its own.
+    names = [*guideline.concepts, *written.get("concepts", ())]
+    names = [name for name in names if isinstance(name, str)]
+
+    def check(location: Location, name: str, choices: list[str]) -> None:
+        if name not in choices:
+            document.blame(location, f"not {name!r}. {suggestion(name, choices)}")
+
+    for name in setting("leave_out"):
+        check(("leave_out",), name, [other for other in names if other != FALL])
+    if tool := setting("tool"):
+        check(("tool",), tool, [name for name, c in content["concepts"].items() if c.get("scale")])
+    arcs = {(arc.parent, arc.child): arc for arc in guideline.arcs}
+    for n, arc in enumerate(own_arcs):
+        check(("arcs", n, "parent"), arc.parent, names)
+        check(("arcs", n, "child"), arc.child, names)
+        arcs[arc.parent, arc.child] = arc
+    for name, fields in concepts.items():
+        if name in (*KEY_COLUMNS, *RESULT_COLUMNS):
+            document.blame(("concepts", name), f"the name {name!r} is taken. Choose another.")
+        elif name not in guideline.concepts and "label" not in fields:
+            hint = suggestion(name, guideline.concepts)
+            document.blame(
+                ("concepts", name, "label"),
+                f"this setting is needed, as the concept is new. {hint}",
             )
-        ) from None
-    if taken := set(graph.concepts) & {*KEY_COLUMNS, *RESULT_COLUMNS}:
-        raise InputError(f"{path}: concepts: the name {taken.pop()!r} is taken. Choose another.")
-    for name, concept in graph.concepts.items():
-        computed = concept.computed
-        if isinstance(computed, History) and (of := computed.worst_lately) not in graph.concepts:
-            hint = suggestion(of, graph.concepts)
-            raise InputError(f"{path}: concepts.{name}: there is no concept {of!r}. {hint}")
-    tools = [name for name, concept in graph.concepts.items() if concept.scale]
-    optional = [name for name in graph.concepts if name != FALL]
-    for setting, names, choices in (
-        ("leave_out", settings.leave_out, optional),
-        ("tool", [settings.tool] if settings.tool else [], tools),
-    ):
-        for name in names:
-            if name not in choices:
-                raise InputError(f"{path}: {setting}: not {name!r}. {suggestion(name, choices)}")
-    return graph
+            del content["concepts"][name]
+        computed = fields.get("computed")
+        of = computed.get("worst_lately") if isinstance(computed, dict) else None
+        if isinstance(of, str) and of not in names:
+            hint = suggestion(of, names)
+            document.blame(("concepts", name), f"there is no concept {of!r}. {hint}")
+    kept = [arc for ends, arc in arcs.items() if set(ends) <= content["concepts"].keys()]
+    return document.checked(ConceptGraph, content | {"arcs": kept})

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from datetime import time, timedelta
 from typing import Annotated, Any, Literal, Self
-from zoneinfo import ZoneInfo
 
 from pydantic import (
     BeforeValidator,
@@ -18,7 +17,7 @@ from pydantic import (
 from fallrisk.concept_maps import Arc
 from fallrisk.concept_maps.graph import Name
 from fallrisk.errors import suggestion
-from fallrisk.etl.fields import Address, Day, Encoding, Names, SitePath, listed
+from fallrisk.etl.fields import CLOCK, Address, Day, Encoding, Names, SitePath, Zone, listed
 from fallrisk.etl.standards import Export, views
 from fallrisk.tables import fold
 from fallrisk.tables.settings import Duration, Settings, overlaid
@@ -57,7 +56,7 @@ class Schedule(Settings):
     def _on_the_clock(cls, written: object) -> object:
         if not isinstance(written, str):
             return written
-        if not (clock := re.fullmatch(r"(\d\d?)(?::(\d\d)(?::00)?)?", written)):
+        if not (clock := re.fullmatch(CLOCK, written)):
             raise ValueError("write a local time like 07:00")
         return time(int(clock[1]), int(clock[2] or 0))
 
@@ -234,10 +233,21 @@ class Falls(Settings):
     reports: dict[str, FallTable] = Field(min_length=1)
 
 
-class SiteFile(Settings):
+class GraphSettings(Settings):
+    """The settings that name concepts. They can be checked whatever is wrong with the others."""
+
+    tool: str | None = None
+    # New concepts, or the fields to change in one of the guideline graph's.
+    concepts: dict[Name, dict[str, Any]] = Field(default_factory=dict)
+    arcs: tuple[Arc, ...] = ()
+    sources: dict[str, str] = Field(default_factory=dict)
+    leave_out: Names = ()
+
+
+class SiteFile(GraphSettings):
     format: Literal["1"] = "1"
     name: str = Field(min_length=1)
-    time_zone: str
+    time_zone: Zone
     database: Address | None = None
     export: Export | None = None
     encoding: Encoding = "utf-8"
@@ -250,12 +260,6 @@ class SiteFile(Settings):
     events: dict[str, EventTable] = Field(default_factory=dict)
     falls: Falls | None = None
     maps: Annotated[tuple[SitePath, ...], BeforeValidator(listed)] = ()
-    tool: str | None = None
-    # New concepts, or the fields to change in one of the guideline graph's.
-    concepts: dict[Name, dict[str, Any]] = Field(default_factory=dict)
-    arcs: tuple[Arc, ...] = ()
-    sources: dict[str, str] = Field(default_factory=dict)
-    leave_out: Names = ()
 
     @property
     def tables(self) -> list[AnyTable]:
@@ -276,15 +280,6 @@ class SiteFile(Settings):
         if isinstance(reports := written.get("reports"), dict):
             return written | {"reports": {n: _viewed(t, export, kind) for n, t in reports.items()}}
         return written
-
-    @field_validator("time_zone")
-    @classmethod
-    def _is_a_zone(cls, name: str) -> str:
-        try:
-            ZoneInfo(name)
-        except (KeyError, ValueError, OSError):
-            raise ValueError("name a time zone like Asia/Seoul or UTC") from None
-        return name
 
     @field_validator("events")
     @classmethod

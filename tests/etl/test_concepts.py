@@ -95,5 +95,5 @@ def arc(parent, child):
     ],
 )
 def test_mistakes_in_the_graph(site_file, settings, message):
-    with pytest.raises(InputError, match=rf"site\.yaml: .*{message}"):
+    with pytest.raises(InputError, match=rf"site\.yaml, line \d+: .*{message}"):
         load_site(site_file(settings))
