@@ -1,0 +1,1 @@
+"""A first site file, guessed from a hospital's tables. What cannot be known is asked."""
