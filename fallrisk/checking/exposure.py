@@ -81,10 +81,10 @@ def exposure(entries: Entries, site: Site, stays: Stays, fell: Fallers) -> Expos
 def nearest(records: pd.DataFrame) -> pd.DataFrame:
     """By item, the record that came last before a fall, or else first after one."""
     order = np.lexsort((records["lead"].abs(), records["lead"] <= 0))
-    ordered: pd.DataFrame = records.take(order)
-    return ordered.drop_duplicates("item").set_index("item")
+    return records.take(order).drop_duplicates("item").set_index("item")
 
 
 def _distinct(table: pd.DataFrame, unit: Ints) -> pd.DataFrame:
     """Each item's first row in each unit."""
-    return table[~pd.Index(table["item"].to_numpy() + unit.astype(np.uint64)).duplicated()]
+    pairs = table["item"] + unit.astype(np.uint64)
+    return table[~pairs.duplicated()]
