@@ -1,13 +1,16 @@
 """What the three standards' views have in common. A view's columns are named after their roles."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pandas as pd
 
 from fallrisk.concept_maps.site_map import NON_ANSWERS
 from fallrisk.concept_maps.systems import system_key
+from fallrisk.errors import InputError, listing
 from fallrisk.etl.site_file import NEGATIONS
-from fallrisk.etl.standards.view import VALID
+from fallrisk.etl.sources import Request
+from fallrisk.etl.standards.view import VALID, Origin, Reader, View
 from fallrisk.tables import as_text, fold
 
 # The system of a code that names none. Left empty, it would be taken for the source's first.
@@ -28,8 +31,22 @@ _PLAIN_ANSWERS = {
 }
 
 
-def stay_settings(*facts: str) -> dict[str, Any]:
-    return _settings("stay", "patient", "admitted", "discharged", "born") | {"facts": facts}
+def stay_view(read: Reader, admissions: Iterable[str], *facts: str) -> View:
+    """`admissions` is what `read` takes for one, unless the site says."""
+
+    def checked(origin: Origin, request: Request) -> Iterator[pd.DataFrame]:
+        parts = list(read(origin, request))
+        needs_some = "standing" in request.columns and not request.since
+        if needs_some and not any((part["standing"] == VALID).any() for part in parts):
+            raise InputError(
+                f"{origin.label}: the export has no admission, which is taken to be "
+                f"{listing(origin.export.admissions or admissions)}. List your own under "
+                "`export.admissions`."
+            )
+        return iter(parts)
+
+    settings = _settings("stay", "patient", "admitted", "discharged", "born")
+    return View("stays", settings | {"facts": facts}, checked)
 
 
 def transfer_settings(*roles: str) -> dict[str, Any]:
@@ -58,6 +75,15 @@ def answer(question_system: str, system: str, code: str, words: str) -> str:
     in_loinc = system_key(question_system) == system_key(system) == "loinc"
     says_nothing = fold(words) in NON_ANSWERS or (fold(words) in NEGATIONS and code != _LOINC_NO)
     return code if (in_loinc and not says_nothing) or not words else words
+
+
+def minding_denials(rows: pd.DataFrame, request: Request) -> pd.DataFrame:
+    """Falls are read without their value, so "fell: no" must not reach them as a record."""
+    if any("value" in name for name in request.columns):
+        return rows
+    words = rows["value"].str.lower().str.strip(" .")
+    denied = words.isin({*NEGATIONS, *NON_ANSWERS, "0.0", fold(_LOINC_NO)})
+    return rows.assign(standing=rows["standing"].astype("str").mask(denied, "denied"))
 
 
 def birth_date(year: str, month: str = "", day: str = "") -> str:

@@ -14,7 +14,8 @@ from fallrisk.etl.sources import Request, read_files
 from fallrisk.etl.standards.layout import (
     LOCAL,
     event_settings,
-    stay_settings,
+    minding_denials,
+    stay_view,
     text,
     transfer_settings,
 )
@@ -24,7 +25,7 @@ from fallrisk.tables import as_text, fold, read_table
 _BIRTH, _DEATH = "MEDS_BIRTH", "MEDS_DEATH"
 # MEDS names no other code. These are the ones that its conversion of MIMIC-IV uses.
 _ADMISSIONS, _DISCHARGES = ("HOSPITAL_ADMISSION",), ("HOSPITAL_DISCHARGE",)
-_TRANSFERS, _NO_WARD = ("TRANSFER_TO",), "UNK"
+_TRANSFERS, _UNKNOWN = ("TRANSFER_TO",), "UNK"
 # It has no status either, but that conversion puts one at the end of a code.
 _DID_NOT_HAPPEN = re.compile(
     r"(?i)//(not[ _-](given|done|administered|started|applied|confirmed|flushed)[^/]*"
@@ -63,7 +64,7 @@ def _transfers(origin: Origin, request: Request) -> Iterator[pd.DataFrame]:
     for path in _shards_of(origin):
         for part in _parts(origin, path, request):
             moves = part[_is_one_of(part, origin.export.transfers or _TRANSFERS)]
-            ward = text(moves["code"]).str.replace("^.*//", "", regex=True).replace(_NO_WARD, "")
+            ward = text(moves["code"]).str.replace("^.*//", "", regex=True).replace(_UNKNOWN, "")
             yield moves.assign(ward=ward, standing=VALID)
 
 
@@ -105,10 +106,10 @@ def _paired(rows: pd.DataFrame) -> pd.DataFrame:
     for row, patient, stay, time, is_admission in marked[columns].itertuples():
         key = patient, stay
         earlier = under_way.pop(key, None)
-        if not is_admission and earlier is None:
-            unused[key] = time
-        elif not is_admission:
+        if not is_admission and earlier is not None:
             ends[earlier] = time
+        elif not is_admission:
+            unused[key] = time
         elif unused.pop(key, None) == time:
             ends[row] = time
         else:
@@ -133,7 +134,7 @@ def _as_events(
     for code in rows["code"].dropna().unique():
         label, parents = described.get(code, ("", ()))
         standing = "did not happen" if _DID_NOT_HAPPEN.search(code) else VALID
-        parts = [*code.split("//"), "", ""][: len(_PARTS)]
+        parts = ["" if one == _UNKNOWN else one for one in f"{code}////".split("//")[: len(_PARTS)]]
         named = (_IN_A_VOCABULARY.fullmatch(one) for one in parents if "code" in request.columns)
         standard = dict.fromkeys(found.groups() for found in named if found)
         codings += [(code, *one, label, standing, *parts) for one in (_own(code), *standard)]
@@ -141,7 +142,8 @@ def _as_events(
     table = table.drop_duplicates().set_index("written").astype("category")
     number = text(rows["numeric_value"])
     rows = rows.assign(value=number.where(number != "", text(rows["text_value"])))
-    return rows.rename(columns={"code": "written"}).join(table, on="written")
+    rows = rows.rename(columns={"code": "written"}).join(table, on="written")
+    return minding_denials(rows, request)
 
 
 def _own(code: str) -> tuple[str, str]:
@@ -210,8 +212,8 @@ def _shards_of(origin: Origin) -> list[Path]:
 
 
 VIEWS = {
-    "stays": View("stays", stay_settings(), _stays),
+    "stays": stay_view(_stays, _ADMISSIONS),
     "transfers": View("transfers", transfer_settings("patient"), _transfers),
-    "static": View("events", event_settings("value"), _static),
+    "static": View("events", event_settings("value") | {"covers": {"silence": "any"}}, _static),
     "events": View("events", event_settings("value"), _events),
 }

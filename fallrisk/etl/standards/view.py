@@ -69,8 +69,11 @@ class Origin(NamedTuple):
         return self.export.path
 
 
+Reader = Callable[[Origin, Request], Iterator[pd.DataFrame]]
+
+
 class View(NamedTuple):
     kind: Literal["stays", "transfers", "events"]
     # The table's settings, where the site file does not give its own.
     settings: dict[str, Any]
-    read: Callable[[Origin, Request], Iterator[pd.DataFrame]]
+    read: Reader

@@ -4,14 +4,14 @@ from pathlib import Path
 
 from fallrisk.etl.standards.fhir import encounters, records
 from fallrisk.etl.standards.fhir.files import ndjson_files
-from fallrisk.etl.standards.layout import event_settings, stay_settings, transfer_settings
+from fallrisk.etl.standards.layout import event_settings, stay_view, transfer_settings
 from fallrisk.etl.standards.view import View
 
 _RESULTS = event_settings("value", "recorded", "retracted", system=("LOINC",))
 _DRUGS = event_settings("recorded", "stop", "retracted", system=("ATC",))
 
 VIEWS = {
-    "stays": View("stays", stay_settings("sex", "priority"), encounters.stays),
+    "stays": stay_view(encounters.stays, encounters.INPATIENT, "sex", "priority"),
     "transfers": View("transfers", transfer_settings(), encounters.transfers),
     "observation": View("events", _RESULTS, records.observations),
     "condition": View(

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from datetime import UTC, datetime
 from typing import TypeVar
 
 import pandas as pd
@@ -27,7 +28,7 @@ from fallrisk.etl.standards.fhir.resources import (
     by_then,
     placed,
 )
-from fallrisk.etl.standards.layout import LOCAL, answer
+from fallrisk.etl.standards.layout import LOCAL, answer, minding_denials
 from fallrisk.etl.standards.view import VALID, Origin
 from fallrisk.tables.cells import spelling
 
@@ -63,7 +64,8 @@ def observations(origin: Origin, request: Request) -> Iterator[pd.DataFrame]:
             for cells in _coded(result.code):
                 yield common | cells | _value(result, cells["system"])
 
-    return _events(origin, Encounters(origin), Observation, rows)
+    parts = _events(origin, Encounters(origin), Observation, rows)
+    return (minding_denials(part, request) for part in parts)
 
 
 def conditions(origin: Origin, request: Request) -> Iterator[pd.DataFrame]:
@@ -191,13 +193,13 @@ def _until(time: str, why: str) -> Cells:
 
 
 def _sooner(*times: str) -> str:
-    def instant(time: str) -> pd.Timestamp:
-        return pd.to_datetime(
-            time if "T" in time else f"{time}T23:59:59", utc=True, errors="coerce"
-        )
+    """A time with no offset, such as a date, is compared as if it were in UTC."""
 
-    given = [time for time in times if time]
-    return min(given, key=instant) if len(given) > 1 else "".join(given)
+    def instant(time: str) -> float:
+        moment = datetime.fromisoformat(time if "T" in time else f"{time}T23:59:59")
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+    return min(filter(None, times), key=instant, default="")
 
 
 def _first(concepts: Iterable[Concept]) -> str:

@@ -4,21 +4,27 @@ from __future__ import annotations
 
 import re
 from calendar import monthrange
+from datetime import datetime
 from typing import Annotated
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-_TIME = re.compile(r"\d{4}(-(0[1-9]|1[0-2])(-\d\d(T.+)?)?)?")
+_YEAR_OR_MONTH = re.compile(r"\d{4}(-(0[1-9]|1[0-2]))?")
 
 
 def _is_a_time(text: str) -> str:
-    if text and not _TIME.fullmatch(text):
-        raise ValueError("write a time like 2015-03-31T07:00:00+09:00")
+    try:
+        if text and not _YEAR_OR_MONTH.fullmatch(text):
+            datetime.fromisoformat(text)
+    except ValueError:
+        raise ValueError("write a time like 2015-03-31T07:00:00+09:00") from None
     return text
 
 
-DateTime = Annotated[str, AfterValidator(_is_a_time)]
+DateTime = Annotated[
+    str, Field(pattern=r"^$|^\d{4}(-\d\d(-\d\d(T.+)?)?)?$"), AfterValidator(_is_a_time)
+]
 _ID = re.compile(r"(?:^|/|^urn:uuid:)([^/?:]+)(?:/_history/[^/]+)?$")
 
 

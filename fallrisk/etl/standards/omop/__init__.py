@@ -4,7 +4,7 @@ from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 
-from fallrisk.etl.standards.layout import event_settings, stay_settings, transfer_settings
+from fallrisk.etl.standards.layout import event_settings, stay_view, transfer_settings
 from fallrisk.etl.standards.omop import records, visits
 from fallrisk.etl.standards.omop.tables import table_name
 from fallrisk.etl.standards.view import View
@@ -19,7 +19,7 @@ _EVENTS = {
 }
 
 VIEWS = {
-    "stays": View("stays", stay_settings("sex"), visits.stays),
+    "stays": stay_view(visits.stays, visits.INPATIENT, "sex"),
     "transfers": View("transfers", transfer_settings(), visits.transfers),
 } | {name: View("events", one, partial(records.events, name)) for name, one in _EVENTS.items()}
 

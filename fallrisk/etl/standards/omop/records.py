@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fallrisk.etl.sources import Request
-from fallrisk.etl.standards.layout import LOCAL, answer
+from fallrisk.etl.standards.layout import LOCAL, answer, minding_denials
 from fallrisk.etl.standards.omop.tables import read, when
 from fallrisk.etl.standards.omop.vocabulary import codings
 from fallrisk.etl.standards.view import VALID, Origin
@@ -67,7 +67,7 @@ def events(table: str, origin: Origin, request: Request) -> Iterator[pd.DataFram
             records["stop"] = _stop(records["time"], end, part, table)
         rows = _coded(records, domain, known)
         if has_values:
-            rows["value"] = _value(rows, known)
+            rows = minding_denials(rows.assign(value=_value(rows, known)), request)
         rows.attrs = part.attrs
         yield rows
 
@@ -105,8 +105,8 @@ def _coded(records: pd.DataFrame, domain: str, known: pd.DataFrame) -> pd.DataFr
     says_more = has_source & (~has_standard if domain == "drug" else source != standard)
     local = records[~has_standard & ~has_source]
     rows = [
-        records[has_standard].join(known, on=standard.name),
-        records[says_more].join(known, on=source.name),
+        records[has_standard].join(known, on=str(standard.name)),
+        records[says_more].join(known, on=str(source.name)),
         local.assign(system=LOCAL, code=local[f"{domain}_source_value"], label=""),
     ]
     return pd.concat(rows)

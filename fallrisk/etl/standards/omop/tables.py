@@ -72,7 +72,7 @@ def look_up(
     request = Request([key, *columns], among={key: list(ids)})
     wanted = pd.Index(list(ids), dtype="str").unique()
     parts = read(origin, name, request, optional)
-    found = pd.concat(part[wanted.get_indexer(part[key]) >= 0] for part in parts)
+    found = pd.concat([part[wanted.get_indexer(pd.Index(part[key])) >= 0] for part in parts])
     return found.drop_duplicates().set_index(key)
 
 
