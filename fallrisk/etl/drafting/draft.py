@@ -118,6 +118,8 @@ def _draft(table: Table, kind: str, stays: Table) -> str:
         return table.sample.fault or "it has no rows"
     if not table.roles:
         return "no column holds the stays' or the patients' ids"
+    if table.times and all(time.says("born") for time in table.times):
+        return "it describes patients; a `query` under `stays` can join it"
     if kind == "events":
         return draft_events(table)
     if kind == "falls":

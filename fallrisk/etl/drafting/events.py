@@ -9,6 +9,7 @@ from fallrisk.etl.drafting.text import Ask, Guess
 from fallrisk.etl.drafting.words import strength, words
 from fallrisk.etl.site_file import NEGATIONS
 
+WHICH_COUNT = "Which values mean that a row counts, such as a dose given?"
 _ANSWERS = (*NEGATIONS, "yes", "y", "true", "t", "1", "있음", "예")
 
 
@@ -17,11 +18,12 @@ def draft_events(table: Table) -> str:
     give_times(table, "stop", "retracted")
     if "time" not in table.columns and "stay" not in table.columns:
         return "it has neither a stay's id nor a time"
-    code = _code(table)
-    table.give("code", code)
-    # In a flowsheet, a column such as `mental_status` is an item.
-    status = "status" if code else "retracted"
-    table.ask_what_to_keep("Which values mean that a row counts, such as a dose given?", status)
+    table.ask_what_to_keep(WHICH_COUNT, "retracted")
+    table.give("code", code := _code(table))
+    if table.says("drugs"):
+        table.ask_what_to_keep(WHICH_COUNT, "status", "kind", "outcome")
+    elif code:  # in a flowsheet, a column such as `mental_status` is an item
+        table.ask_what_to_keep(WHICH_COUNT, "status")
     if code:
         _give_details(table, code)
         _name_system(table, code)
@@ -50,7 +52,6 @@ def _code(table: Table) -> Column | None:
         and column.shaped(r"\d\d?([.,]\d+)?") < 1
         and column.among(_ANSWERS) < 0.5
         if not column.says("ward", "department", "system", "status", "stay", "patient")
-        if column.among(words().statuses) <= 0.5
     ]
     if named := [column for column in possible if column.says("code") or rank(column)[0]]:
         return max(named, key=rank)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fallrisk.etl import standards
+from fallrisk.etl.drafting.events import WHICH_COUNT
 from fallrisk.etl.drafting.samples import (
     SAMPLED_ROWS,
     Sample,
@@ -54,7 +55,7 @@ def find_export(source: str, folder: Path, encoding: str, schema: str | None) ->
         table = _sampled(name, offered[name], origin)
         if offered[name].kind == "events":
             # An export may call every dose completed, and say elsewhere whether it was given.
-            table.ask_what_to_keep("Which values mean that a row counts, such as a dose given?")
+            table.ask_what_to_keep(WHICH_COUNT)
         asked: dict[str, Value] = {"known_at": _CONDITIONS} if "condition" in name else {}
         return Block({"view": name, **table.settings, **asked})
 
@@ -77,7 +78,8 @@ def find_export(source: str, folder: Path, encoding: str, schema: str | None) ->
 def _sampled(name: str, view: standards.View, origin: standards.Origin) -> Table:
     sample = Sample(name, {})
     for part in islice(view.read(origin, Request(every_column=True)), 1):
-        sample.take(part[:SAMPLED_ROWS].drop(columns=list(view.settings["keep"])))
+        # The view has judged the standard's own statuses.
+        sample.take(part[:SAMPLED_ROWS].drop(columns=["standing", "status"], errors="ignore"))
     table = Table(sample)
     for role, column in view.settings["columns"].items():
         table.give(role, next((one for one in table.free if one.name == column), None))

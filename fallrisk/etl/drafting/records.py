@@ -13,7 +13,7 @@ Kind = Literal["falls", "transfers", "events"]
 def kind_of(table: Table) -> Kind:
     if not table.times:
         return "events"
-    is_named = table.says("falls") or table.says("incidents") or best(table.times, "falls")
+    is_named = any(table.says(word) or best(table.times, word) for word in ("falls", "incidents"))
     if is_named and not table.says("not_falls"):
         return "falls"
     has_only_places = all(c.says("ward", "department", "id", "kind") for c in table.others)

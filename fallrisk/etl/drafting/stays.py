@@ -90,6 +90,7 @@ def _join(stays: Table, people: Sample) -> list[Column]:
     patient, own = stays.roles.get("patient"), stays.sample
     keys = [column for column in people.columns if column.is_key]
     key = patient and next((c for c in keys if _same_name(c, patient)), best(keys, "patient"))
+    key = key or (best(keys, "id") if says(people.name, "patient") else None)
     born = best((column for column in people.columns if column.is_time), "born")
     wanted = {"born": born, "sex": best(people.columns, "sex")}
     added = [column for role, column in wanted.items() if column and not best(own.columns, role)]

@@ -29,6 +29,7 @@ class Table:
         self.roles: dict[str, Column] = {}
         self.columns: dict[str, Value] = {}
         self.settings: dict[str, Value] = {}
+        self._keep: dict[str, Value] = {}
 
     def says(self, meaning: str) -> int:
         return says(self.sample.name, meaning)
@@ -62,18 +63,17 @@ class Table:
             self.columns[role] = Ask(f"Which column is {what}? It may be one of: {names(choices)}.")
 
     def ask_what_to_keep(self, question: str, *meanings: str) -> None:
-        keep: dict[str, Value] = {}
         for column in [column for column in self.others if column.has_few_values]:
             is_named = column.says(*meanings) or column.says("status") == WHOLE_NAME
             if is_named or column.among(words().statuses) > 0.5:
                 self.free.remove(column)
                 seen = ", ".join(map(scalar, column.repeated_values() + [""] * (column.filled < 1)))
-                keep[column.name] = Ask(
+                self._keep[column.name] = Ask(
                     f"{question} List them like [a, b]. If all do, remove this line, and `keep` "
                     "if it has no other." + f" Those that recur are: {seen}." * bool(seen)
                 )
-        if keep:
-            self.settings["keep"] = keep
+        if self._keep:
+            self.settings["keep"] = self._keep
 
     def block(self, *, is_order_known: bool) -> Block:
         settings = self.origin | {"columns": self.columns} | self.settings

@@ -122,10 +122,14 @@ def test_content_shows_what_names_do_not(draft):
     assert site["fall_risk"]["wide"] == ["gait", "mental_status"]
 
 
+def test_a_drug_table_is_asked_about_outcomes_in_any_words(draft):
+    doses = {"visit_id": IDS, "at": IN, "drug": "morphine", "outcome": cycle("G", "R")}
+    assert draft(med_admin=doses)["events"]["med_admin"]["keep"] == {"outcome": "TODO"}
+
+
 def test_a_series_of_files_is_one_table(draft):
-    assert draft(visits=STAYS[:0], stays_2014=STAYS[:30], stays_2015=STAYS[30:])["stays"][
-        "file"
-    ] == ("stays_*.csv")
+    site = draft(visits=STAYS[:0], stays_2014=STAYS[:30], stays_2015=STAYS[30:])
+    assert site["stays"]["file"] == "stays_*.csv"
 
 
 def test_no_cell_that_could_identify_is_written(draft, tmp_path):

@@ -15,7 +15,7 @@ names:
   # Ids
   stay: [stay, stayid, visit, encounter, enc, encntr, episode, spell, hadm, csn, adm no, adm id, admission id, admission no,
          admission number, case no, case id, account, 입원번호, 내원번호, 접수번호, 입원id, 원무]
-  patient: [patient, person, subject, mrn, pat, pt, pid, ptno, chart no, hospital no, hospital number, nhs, 환자, 등록번호, 병록번호]
+  patient: [patient, person, client, subject, mrn, pat, pt, pid, ptno, chart no, hospital no, hospital number, nhs, 환자, 등록번호, 병록번호]
   id: [id, no, num, number, nbr, key, seq, ref, uuid, 번호, 순번]
   # People's names and addresses, and who wrote a row
   personal: [by, user, staff, nurse, author, provider, doctor, clinician, reporter, surname, first name, last name, full name,
@@ -44,7 +44,7 @@ names:
   age: [age, 나이, 연령]
   sex: [sex, gender, 성별]
   urgency: [urgen, urgent, emergency, elective, route, admission type, admit type, adm type, admission method, 입원경로, 응급]
-  code: [code, cd, item, itemid, concept, drug, medication, medicine, med, statement, row, event, form, test, parameter, measure, question,
+  code: [code, cd, item, itemid, concept, drug, medication, medicine, med, product, statement, row, event, form, test, parameter, measure, question,
          observation, finding, diagnos, dx, procedure, intervention, 코드, 항목, 약품, 진술문, 진단, 상병]
   label: [name, nm, label, desc, descr, display, title, 명]
   system: [system, vocabulary, terminology, 체계]
@@ -52,6 +52,7 @@ names:
   negated: [negat, 부정]
   status: [status, =state, version, cancel, delet, void, voided, error, valid, active, given, administered, near miss, 상태, 취소, 삭제, 시행여부, 투약여부]
   kind: [type, kind, category, class, 구분, 유형, 종류, 분류]
+  outcome: [outcome, action, result, 결과, 여부]
   injury: [injur, harm, severity, 손상, 상해, 위해]
 
 # Cells that mark a column as one of statuses.
