@@ -28,7 +28,7 @@ def find_stays(samples: list[Sample]) -> Table | None:
         if best(sample.columns, "discharged") or says(sample.name, "stays")
         if any(column.is_time for column in sample.columns)
         for key in sample.columns
-        if key.is_key and not key.says("personal") and key.shaped(r"\S+") == 1
+        if key.is_key and not key.says("personal") and key.shaped(r"\S+") > 0.9
         if says(sample.name, "stays") or key.says("stay")
     ]
     if not keys:
@@ -39,7 +39,7 @@ def find_stays(samples: list[Sample]) -> Table | None:
         table.confirm("stay", key, "Does this column tell stays apart?", "name one that does")
     else:
         table.give("stay", key, "differs in each row")
-    ids = [c for c in table.others if len(c.values) > sample.rows / 20 and c.shaped(r"\S+") == 1]
+    ids = [c for c in table.others if len(c.values) > sample.rows / 20 and c.shaped(r"\S+") > 0.9]
     table.need("patient", best(ids, "patient", "age", "sex", "label"), "the patient's id", ids)
     _give_times(table)
     _give_places(table)
