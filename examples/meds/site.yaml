@@ -15,6 +15,7 @@ events:
   admission:
     view: events
     keep: {part_1: HOSPITAL_ADMISSION}
+    covers: {silence: any}
 
   chart_answers:
     view: events

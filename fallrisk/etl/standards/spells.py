@@ -4,16 +4,16 @@ import numpy as np
 import pandas as pd
 
 from fallrisk.etl.standards.view import VALID
-from fallrisk.tables.times import NEVER, as_times
+from fallrisk.tables.times import NEVER, DateOrder, as_times
 
 
-def as_moves(spells: pd.DataFrame) -> pd.DataFrame:
+def as_moves(spells: pd.DataFrame, dates: DateOrder | None = None) -> pd.DataFrame:
     """The inner spell says where the patient is. When it ends, they move back to the outer one.
 
     The columns are `stay`, `ward`, `time`, `end` and `standing`.
     """
     # Only the order of the times matters here, so any zone will do.
-    start, end = (as_times(spells[column], "UTC").end for column in ("time", "end"))
+    start, end = (as_times(spells[column], "UTC", dates).end for column in ("time", "end"))
     stay = pd.factorize(spells["stay"])[0]
     placed = (spells["standing"] == VALID) & (spells["ward"] != "") & (start < NEVER)
     order = np.lexsort((-end, start, stay))

@@ -11,6 +11,7 @@ from fallrisk.errors import InputError
 from fallrisk.etl.fields import Names, SitePath
 from fallrisk.etl.sources import Request
 from fallrisk.tables.settings import Settings
+from fallrisk.tables.times import DateOrder
 
 Standard = Literal["omop", "fhir", "meds"]
 # In every view's column `standing`. Any other value says why the row does not count.
@@ -57,6 +58,7 @@ class Origin(NamedTuple):
     folder: Path  # the site file's
     encoding: str
     label: str  # starts a message
+    dates: DateOrder | None = None
 
     @property
     def path(self) -> Path:

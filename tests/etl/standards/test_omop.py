@@ -68,6 +68,7 @@ def test_only_inpatient_visits_are_stays_and_one_under_way_has_no_end(export, bu
         ({"time": "2015-03-02 00:00:00"}, "- - yes -"),
         ({"visit_occurrence_id": None}, "- yes - -"),
         ({"visit_occurrence_id": "NA"}, "- yes - -"),
+        ({"visit_occurrence_id": "1,0"}, "- yes - -"),
         ({"visit_occurrence_id": 2}, "- - - -"),
         ({"value_as_concept_id": 2}, "- no - -"),
         ({"value_as_concept_id": 99, "value_source_value": "denies"}, "- no - -"),
@@ -136,6 +137,12 @@ def test_the_patient_returns_from_a_detail_inside_another(export, built):
     sites = [{"care_site_id": n, "care_site_name": name} for n, name in ((1, "7A"), (2, "ED"))]
     settings = export(visit_detail=details, care_site=sites) | {"transfers": {"view": "transfers"}}
     assert built(settings)["ward"] == "ED 7A 3 7A"
+
+
+def test_the_models_own_columns_may_be_kept_by(export, built):
+    rows = [observation(provider_id=1), observation("2015-03-02 12:00", provider_id=2)]
+    found = built(export("sqlite", observation=rows), "observation", keep={"provider_id": "2"})
+    assert found["dizziness"] == "- - yes -"
 
 
 def test_a_denied_fall_is_no_fall(export, built):

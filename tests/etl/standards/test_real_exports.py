@@ -49,12 +49,11 @@ def test_mimic_in_fhir_agrees_with_its_raw_tables(shared, tmp_path):
     same = ["end", "ward", "sex", "day_of_stay", "transferred"]
     pd.testing.assert_frame_equal(found[same], expected[same])
     assert (found["years"].astype(float) - expected["years"].astype(float)).abs().max() <= 1
-    # The export names drugs by formulary code, and has lost some.
+    # The export names drugs by formulary code, not as `emar` does.
     ours, theirs = (table[DRUG_CLASSES].stack() for table in (found, expected))
     known = ours.notna() & theirs.notna()
-    print(known.sum(), pd.crosstab(ours.fillna("-"), theirs.fillna("-")))
     assert known.sum() > 5_000
-    assert (ours == theirs)[known].mean() > 0.98
+    assert (ours == theirs)[known].mean() > 0.99
 
 
 def test_synthea_has_a_window_for_each_night_of_an_inpatient_visit(shared, tmp_path):

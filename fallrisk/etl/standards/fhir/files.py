@@ -54,7 +54,8 @@ def files_by_type(folder: Path) -> dict[str, list[Path]]:
     files = defaultdict(list)
     for path in ndjson_files(folder):
         for line, text in islice(_lines(path), 1):
-            if b'"resourceType"' in text or not text.startswith(b"{"):  # or it is the export's log
+            is_the_log = path.name.startswith("log.") and b'"resourceType"' not in text
+            if not is_the_log:
                 files[_parsed(Resource, line, text).resource_type].append(path)
     return dict(files)
 

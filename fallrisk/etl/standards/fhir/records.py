@@ -266,12 +266,9 @@ class _Drugs:
             return Medication(resourceType="Medication", code=Concept(text=link.display))
 
         drug = find(record.medication_reference)
-        concepts = [drug.code] + [
-            find(item.item_reference).code
-            if item.item_reference.reference
-            else item.item_codeable_concept
-            for item in drug.ingredient
-            if item.is_active
-        ]
+        concepts = [drug.code]
+        for item in filter(lambda item: item.is_active, drug.ingredient):
+            link = item.item_reference
+            concepts.append(find(link).code if link.reference else item.item_codeable_concept)
         rows = [cells for concept in concepts for cells in _coded(concept)]
         return [cells for cells in rows if cells["code"]] or rows[:1]

@@ -4,28 +4,25 @@ from __future__ import annotations
 
 import re
 from calendar import monthrange
+from contextlib import suppress
 from datetime import datetime
 from typing import Annotated
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-_YEAR_OR_MONTH = re.compile(r"\d{4}(-(0[1-9]|1[0-2]))?")
+_TIME = re.compile(r"\d{4}(-(0[1-9]|1[0-2])(-\d\d(T.+)?)?)?")
+_ID = re.compile(r"(?:^|/|^urn:uuid:)([^/?:]+)(?:/_history/[^/]+)?$")
 
 
 def _is_a_time(text: str) -> str:
-    try:
-        if text and not _YEAR_OR_MONTH.fullmatch(text):
-            datetime.fromisoformat(text)
-    except ValueError:
-        raise ValueError("write a time like 2015-03-31T07:00:00+09:00") from None
-    return text
+    with suppress(ValueError):
+        if not text or (_TIME.fullmatch(text) and datetime.fromisoformat(by_then(text))):
+            return text
+    raise ValueError("write a time like 2015-03-31T07:00:00+09:00")
 
 
-DateTime = Annotated[
-    str, Field(pattern=r"^$|^\d{4}(-\d\d(-\d\d(T.+)?)?)?$"), AfterValidator(_is_a_time)
-]
-_ID = re.compile(r"(?:^|/|^urn:uuid:)([^/?:]+)(?:/_history/[^/]+)?$")
+DateTime = Annotated[str, AfterValidator(_is_a_time)]
 
 
 class Element(BaseModel):
@@ -91,7 +88,7 @@ class Meta(Element):
 
 
 class Resource(Element):
-    resource_type: str
+    resource_type: str = Field(pattern="^[A-Z][A-Za-z]+$")
     id: str = ""
     meta: Meta = Meta()
     status: str = ""

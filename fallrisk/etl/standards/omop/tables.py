@@ -88,7 +88,9 @@ def when(origin: Origin, part: pd.DataFrame, field: str) -> pd.Series:
 def _tidy(cells: pd.Series, column: str) -> pd.Series:
     if column.endswith(_NEVER_TEXT):
         cells = cells.mask(cells.isin(_NULLS), "")
-    return cells.str.removesuffix(".0") if column.endswith(_WHOLE_NUMBERS) else cells
+    if column.endswith(_WHOLE_NUMBERS):  # an empty cell makes some tools write the rest as decimals
+        cells = cells.str.replace(r"[.,]0+$", "", regex=True)
+    return cells
 
 
 def _files(folder: Path, name: str) -> list[Path]:

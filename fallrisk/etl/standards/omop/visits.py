@@ -58,7 +58,8 @@ def transfers(origin: Origin, request: Request) -> Iterator[pd.DataFrame]:
             time=when(origin, details, "visit_detail_start"),
             end=when(origin, details, "visit_detail_end").mask(is_open, ""),
             standing=ward.ne("").map({True: VALID, False: "no care site"}),
-        )
+        ),
+        origin.dates,
     )
 
 
