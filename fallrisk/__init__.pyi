@@ -18,3 +18,6 @@ from .workflows.sites import windows as windows
 from .workflows.training import train as train
 from .workflows.validation import evaluate as evaluate
 from .workflows.validation import validate as validate
+from .workflows.checking import check as check
+from .workflows.init import init as init
+from .workflows.suggestions import suggest as suggest

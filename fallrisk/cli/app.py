@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from fallrisk.cli import demo, history, networks, questions, sites, studies
+from fallrisk.cli import check, demo, history, init, networks, questions, sites, studies, suggest
 from fallrisk.cli.terminal import showing_progress, warn
 from fallrisk.errors import InputError
 
@@ -27,7 +27,7 @@ def _group(about: str) -> typer.Typer:
 app = _group("Which inpatients are likely to fall in the next 24 hours, and why.")
 bn = _group("Learn, question and convert discrete Bayesian networks, from tables of cases.")
 
-for command in (demo.demo, *sites.COMMANDS, *studies.COMMANDS, history.history):
+for command in (demo.demo, *init.COMMANDS, *suggest.COMMANDS, *check.COMMANDS, *sites.COMMANDS, *studies.COMMANDS, history.history):
     app.command()(command)
 for subcommand in (*networks.COMMANDS, *questions.COMMANDS):
     bn.command()(subcommand)
