@@ -15,6 +15,7 @@ from .workflows.models import share as share
 from .workflows.scoring import score as score
 from .workflows.scoring import score_all as score_all
 from .workflows.sites import windows as windows
+from .workflows.tracing import trace as trace
 from .workflows.training import train as train
 from .workflows.validation import evaluate as evaluate
 from .workflows.validation import validate as validate

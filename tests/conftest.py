@@ -1,6 +1,9 @@
+import os
 from pathlib import Path
+from uuid import uuid4
 
 import pytest
+import sqlalchemy as sa
 from hypothesis import HealthCheck, settings
 
 import fallrisk
@@ -54,3 +57,25 @@ def run(capsys, tmp_path, monkeypatch):
         return ending.value.code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def postgres(monkeypatch):
+    """An empty database on the server that `.ci/postgres` starts, whose URL is also `${DB}`."""
+    if not (written := os.environ.get("FALLRISK_TEST_POSTGRES")):
+        pytest.skip("no PostgreSQL server: run the tests through .ci/postgres")
+    url, name = sa.make_url(written).set(drivername="postgresql+psycopg"), f"t{uuid4().hex}"
+    server = sa.create_engine(url, poolclass=sa.NullPool, isolation_level="AUTOCOMMIT")
+    with server.connect() as connection:
+        connection.exec_driver_sql(f"CREATE DATABASE {name}")
+        monkeypatch.setenv("DB", url.set(database=name).render_as_string(hide_password=False))
+        yield sa.create_engine(url.set(database=name), poolclass=sa.NullPool)
+        connection.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def any_database(request, tmp_path, monkeypatch):
+    if request.param == "postgres":
+        return request.getfixturevalue("postgres")
+    monkeypatch.setenv("DB", url := f"sqlite:///{tmp_path / 'any.db'}")
+    return sa.create_engine(url, poolclass=sa.NullPool)

@@ -9,6 +9,10 @@ from typer import Argument, Option
 from fallrisk.errors import InputError
 
 SiteFile = Annotated[Path, Argument(metavar="SITE", help="A site file, or its folder.")]
+At = Annotated[
+    str | None,
+    Option(metavar="TIME", help="Take the last prediction time at or before it. Default: now."),
+]
 FallNode = Annotated[
     Literal["logistic", "table"],
     Option(help="Logistic in every concept, or a plain table on the few strongest."),

@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 import fallrisk
 from fallrisk.cli.arguments import (
+    At,
     Budget,
     FallNode,
     ModelOut,
@@ -78,12 +79,7 @@ def score(
     site: SiteFile,
     model: Annotated[Path, Argument(metavar="MODEL", help="A model from `fallrisk train`.")],
     out: TableOut,
-    at: Annotated[
-        str | None,
-        Option(
-            metavar="TIME", help="Score the last prediction time at or before it. Default: now."
-        ),
-    ] = None,
+    at: At = None,
     every: Annotated[bool, Option("--all", help="Score every prediction time.")] = False,
 ) -> None:
     """Score everyone in a bed: risk, interval, alert and reasons."""

@@ -105,6 +105,13 @@ class SourceMap:
     def knows(self, code: str) -> bool:
         return any(any(self._follow(line)) for line in self._direct.lines_for(code))
 
+    def origins(self, code: str, value: str) -> dict[str, str]:
+        """Where the lines are that decide what a record says of each concept."""
+        return {
+            concept: ", then ".join(line.origin for line in (match.link, match.line) if line)
+            for concept, match in self._deciding(code, fold(value)).items()
+        }
+
     def check_zeros(self, where: str) -> None:
         """Refuse a code that was met and missed its line by leading zeros alone."""
         if twins := self._direct.twins():
@@ -127,24 +134,29 @@ class SourceMap:
 
     def _read(self, code: str, value: str = "", negated: bool = False) -> dict[str, float] | Miss:
         """What a record says: a state's position by concept, or points by tool and `tool.item`."""
-        value = fold(value)
-        matches = [match for line in self._direct.lines_for(code) for match in self._follow(line)]
-        if not matches:
+        if not self.knows(code):
             return Miss.CODE
-        by_concept = defaultdict(list)
-        for match in matches:
-            if all(line.value.matches(value) for line in match if line):
-                by_concept[match.line.concept].append(match)
-        blanket = by_concept.pop("", [])
         readings: dict[str, float] = {}
-        miss = Miss.IGNORED if blanket else Miss.VALUE
-        for concept, rivals in by_concept.items():
-            reading = self._reading(_decide(rivals + blanket, code), value, negated)
+        miss, value = Miss.VALUE, fold(value)
+        for concept, match in self._deciding(code, value).items():
+            reading = self._reading(match, value, negated)
             if isinstance(reading, Miss):
                 miss = reading
             else:
                 readings[concept] = reading
         return readings or miss
+
+    def _deciding(self, code: str, value: str) -> dict[str, _Match]:
+        """By concept, or under `""` if only lines that ignore the record match it."""
+        by_concept = defaultdict(list)
+        for first in self._direct.lines_for(code):
+            for match in self._follow(first):
+                if all(line.value.matches(value) for line in match if line):
+                    by_concept[match.line.concept].append(match)
+        blanket = by_concept.pop("", [])
+        if blanket and not by_concept:
+            return {"": blanket[0]}
+        return {concept: _decide(rivals + blanket, code) for concept, rivals in by_concept.items()}
 
     def _follow(self, line: Line) -> Iterator[_Match]:
         if line.link is None:

@@ -58,6 +58,10 @@ class Inputs:
         """The stay's last known total, however old: it is what a ward would be acting on."""
         return self._value(name, _LAST_OF_THE_STAY)
 
+    def coverage(self, name: str, rule: TimeRule) -> dict[str, Bools]:
+        """By source, the windows in which it would have shown a record of this concept."""
+        return {f.name: self._covered(f, rule) for f in self.feeds if name in f.concepts}
+
     @cached_property
     def _trail(self) -> tuple[Inputs, Ints]:
         """Inputs for these windows and those that lead up to them, and where these are in it."""
@@ -83,16 +87,14 @@ class Inputs:
             if "withdrawn" in findings
         ]
         assert concept.time, "the graph allows a history only of what is read from records"
-        return -hold(
-            [tables], concept.time.model_copy(update={"rule": "worst"}), self.moments
-        ).value
+        soonest = concept.time.model_copy(update={"rule": "worst"})
+        return -hold([tables], soonest, self.moments).value
 
     def _recorded(self, name: str, rule: TimeRule) -> Floats:
         value = self._value(name, rule)
         if rule.absent == "no":
-            for feed in self.feeds:
-                if name in feed.concepts:
-                    value[np.isnan(value) & self._covered(feed, rule)] = 0
+            for covers in self.coverage(name, rule).values():
+                value[np.isnan(value) & covers] = 0
         return value
 
     def _value(self, name: str, rule: TimeRule) -> Floats:

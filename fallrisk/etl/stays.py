@@ -55,7 +55,7 @@ class Stays:
         return len(self.ids)
 
     def source(self, site: Site, table: AnyTable, kind: str, name: str) -> Source:
-        """A table about these stays. Falls and transfers after a prediction time bear on its label."""
+        """A table about these stays. Later falls and transfers are needed too, for the labels."""
         needed = self.needed if isinstance(table, EventTable) else Request(among=self.needed.among)
         return Source(site, table, kind, name, self.scope, needed)
 

@@ -12,18 +12,22 @@ from fallrisk.tables.times import DAY, localised
 
 
 def prediction_time(site: Site, at: str | date | None) -> int:
-    """The last scheduled time at or before `at`, or now. A date alone means its scoring hour."""
+    """The last scheduled time at or before `at`, or now."""
+    instant = instant_of(site, at)
+    return int(
+        scheduled_times(site.settings.schedule, site.zone, instant - 2 * DAY, instant)[0][-1]
+    )
+
+
+def instant_of(site: Site, at: str | date | None) -> int:
+    """A time as a user gives it, by default now. A date alone means its scoring hour."""
     moment = _parsed(at) if isinstance(at, str) else at or datetime.now(UTC)
     if not isinstance(moment, datetime):
         moment = datetime.combine(moment, site.settings.schedule.scoring_hour)
     if not 1900 <= moment.year < 2500:
         raise InputError(f"{moment:%Y-%m-%d} is not between the years 1900 and 2500.")
     instant = int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
-    if not moment.tzinfo:
-        instant = int(localised(np.array([instant]), site.zone)[0][0])
-    return int(
-        scheduled_times(site.settings.schedule, site.zone, instant - 2 * DAY, instant)[0][-1]
-    )
+    return instant if moment.tzinfo else int(localised(np.array([instant]), site.zone)[0][0])
 
 
 def _parsed(text: str) -> date:
