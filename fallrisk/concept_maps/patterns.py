@@ -18,8 +18,8 @@ class CodePattern(NamedTuple):
     @property
     def ends(self) -> tuple[str, str] | None:
         """The first and last prefix of a range. Text that trails off in dots is no range."""
-        ends = re.fullmatch(r"([^*]*[^.*])\.\.([^.*][^*]*)", self.text)
-        return ends and (ends[1], ends[2])
+        ends = ".." in self.text and re.fullmatch(r"([^*]*[^.*])\.\.([^.*][^*]*)", self.text)
+        return (ends[1], ends[2]) if ends else None
 
     @property
     def is_exact(self) -> bool:
@@ -28,11 +28,13 @@ class CodePattern(NamedTuple):
     @property
     def precision(self) -> tuple[bool, int, int]:
         """An exact code ranks first, and then the pattern that fixes more characters."""
+        if self.is_exact:
+            return True, 0, 0
         ends = self.ends or (self.text.replace("*", ""),)
-        return self.is_exact, len(commonprefix(ends)), len(ends[0])  # noqa: RUF071
+        return False, len(commonprefix(ends)), len(ends[0])  # noqa: RUF071
 
     def matches(self, code: str) -> bool:
-        if ".." in self.text and self.ends:
+        if self.ends:
             low, high = self.ends
             return low <= code[: len(low)] <= high
         head, *middle = self.text.split("*")

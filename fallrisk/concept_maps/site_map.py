@@ -87,7 +87,7 @@ class SourceMap:
     def concepts(self) -> set[str]:
         """The concepts that this source could ever speak of, whatever records it holds."""
         concepts = set()
-        for line in self._direct.lines:
+        for line in {(ln.concept, ln.state, ln.link): ln for ln in self._direct.lines}.values():
             matches = list(self._follow(line))
             # A link may reach a class's line only to meet the exception that is made to it.
             ignoring = [m for m in matches if m.line.state == IGNORE and not m.line.value.text]
@@ -208,11 +208,11 @@ class _Index:
         self._exact = defaultdict(list)
         self._patterns = []
         for line in lines:
-            pattern = line.code._replace(text=code_key(line.code.text, system, width))
-            if pattern.is_exact:
-                self._exact[pattern.text].append(line)
+            key = code_key(line.code.text, system, width)
+            if line.code.is_exact:
+                self._exact[key].append(line)
             else:
-                self._patterns.append((pattern, line))
+                self._patterns.append((line.code._replace(text=key), line))
         self._met: dict[str, list[Line]] = {}
 
     def lines_for(self, code: str) -> list[Line]:
@@ -247,7 +247,7 @@ def _refuse_conflicts(lines: list[Line]) -> None:
     alike = defaultdict(list)
     for line in lines:
         alike[line.source, line.system, line.code, line.target, line.rank].append(line)
-    for rivals in alike.values():
+    for rivals in (rivals for rivals in alike.values() if len(rivals) > 1):
         by_value: dict[str, Line] = {}
         for line in rivals:
             if (first := by_value.setdefault(line.value.text, line)).state != line.state:

@@ -67,5 +67,5 @@ def _earliest(group: Ints, groups: int, time: Ints) -> Ints:
 
 def _ends_of_spans(time: Ints, span: int) -> Ints:
     """The first and last time in each span, between which no gap can be as long as a span."""
-    group, spans = pd.factorize(time // span)
+    group, spans = pd.factorize(time // span, size_hint=1024)
     return np.append(_earliest(group, len(spans), time), -_earliest(group, len(spans), -time))

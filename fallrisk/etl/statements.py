@@ -12,6 +12,7 @@ from fallrisk.compiled import compiled
 from fallrisk.concept_maps import Miss, SourceMap
 from fallrisk.etl.account import Fates
 
+_FEW = 1024  # a hash table that starts small stays in the cache
 _TO_REVIEW = (Miss.VALUE, Miss.IMPLAUSIBLE)
 
 
@@ -73,8 +74,9 @@ def map_statements(
     fates.set_aside(kind_of_row < 0, Miss.CODE)
 
     row = np.flatnonzero(fates.kept)
-    packed = (kind_of_row * len(values) + statements.value.codes + 1) * 2 + statements.negated
-    statement, distinct = pd.factorize(packed[row])
+    packed = kind_of_row * (2 * len(values))
+    packed += statements.value.codes * np.int32(2) + statements.negated + 2
+    statement, distinct = pd.factorize(packed[row], size_hint=_FEW)
     stand_ins, readings = list(kinds), []
     for key in distinct.tolist():
         its_kind, its_value = divmod(key // 2, len(values))
