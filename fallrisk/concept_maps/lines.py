@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
 from difflib import get_close_matches
+from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from fallrisk.concept_maps.cells import read_code, read_value
@@ -23,8 +25,7 @@ IGNORE, NUMBER, NEGATED = "ignore", "number", "negated"
 MOST_LINES = 500_000
 
 
-@dataclass(frozen=True)
-class Line:
+class Line(NamedTuple):
     """Records that match the first four fields mean a state of a concept, or a standard code."""
 
     source: str
@@ -72,20 +73,25 @@ def read_lines(path: Path, graph: ConceptGraph, encoding: str = "utf-8") -> list
         )
     if len(table) > MOST_LINES:
         raise InputError(f"{path}: a map may have {MOST_LINES:,} lines. Use prefixes.")
-    cells = pd.DataFrame(
-        {name: "" if c is None else as_text(table[c]).astype(object) for name, c in found.items()},
-        index=table.index,
-    ).fillna("")
-    lines, mistakes = [], []
-    for row, *written, verdict in cells.itertuples(name=None):
+    blanks = [""] * len(table)
+    columns = [blanks if c is None else _cells(table[c]) for c in found.values()]
+    lines, mistakes, meaning = [], [], _meanings(graph)
+    for row, *written, verdict in zip(table.index, *columns, strict=True):
         try:
-            if found[ACCEPT] is None or _is_accepted(verdict, place(table, row)):
-                lines.append(_line(written, graph, place(table, row), from_site=True))
+            origin = place(table, row)
+            if found[ACCEPT] is None or _is_accepted(verdict, origin):
+                lines.append(_line(written, meaning, origin, from_site=True))
         except InputError as mistake:
             mistakes.append(str(mistake))
     if mistakes:
         raise InputError("\n".join(mistakes[:20]))
     return lines
+
+
+def _cells(column: pd.Series) -> list[str]:
+    text = as_text(column)
+    cells: list[str] = np.array([*text.categories.tolist(), ""], dtype=object)[text.codes].tolist()
+    return cells
 
 
 def _is_accepted(verdict: str, origin: str) -> bool:
@@ -95,8 +101,9 @@ def _is_accepted(verdict: str, origin: str) -> bool:
 
 
 def starter_lines(graph: ConceptGraph) -> list[Line]:
+    meaning = _meanings(graph)
     return [
-        _line(written, graph, f"the {written[1]} code {written[2]} of {written[4]!r}", False)
+        _line(written, meaning, f"the {written[1]} code {written[2]} of {written[4]!r}", False)
         for written in _starter_rows(graph)
     ]
 
@@ -118,45 +125,62 @@ def _starter_rows(graph: ConceptGraph) -> Iterator[list[str]]:
                     yield ["", system, code, value, target, state or NUMBER, "", ""]
 
 
-def _line(written: list[str], graph: ConceptGraph, origin: str, from_site: bool) -> Line:
-    source, system, code, value, target, state, to_system, to_code = written
-    system, to_system = system_key(system), system_key(to_system)
-    target, state = fold(target), fold(state)
+class _Meaning(NamedTuple):
+    """All that a line says but its code. Thousands of lines share a few hundred of these."""
+
+    source: str
+    system: str
+    value: ValuePattern
+    concept: str
+    state: str
+    link: tuple[str, str] | None
+
+
+def _meanings(graph: ConceptGraph) -> Callable[..., _Meaning]:
+    return cache(partial(_meaning, graph))
+
+
+def _line(
+    written: list[str], meaning: Callable[..., _Meaning], origin: str, from_site: bool
+) -> Line:
+    source, system, code, *rest = written
     try:
-        codes, pattern = read_code(code, system), read_value(value)
-        link = (to_system, read_code(to_code, to_system).text) if to_code else None
         if not code or not (source or system):
             raise ValueError("a line needs a `code`, and the `source` or `system` that it is from.")
+        said = meaning(source, system, *rest)
+        codes = read_code(code, said.system)
         if (ends := codes.ends) and (len(ends[0]) != len(ends[1]) or ends[0] > ends[1]):
             raise ValueError(
                 f"{code!r} is no range of codes. Give two prefixes of one length, the lower first."
             )
-        if pattern.low > pattern.high:
-            raise ValueError(f"the range {value!r} is empty. Put the lower number first.")
-        if to_code or to_system:
-            if target or not (to_code and to_system) or state not in ("", NEGATED):
-                raise ValueError(
-                    "a link needs `to_system` and `to_code`, no `concept`, and as `state` nothing "
-                    f"or `{NEGATED}`."
-                )
-        elif target:
-            state = _state(target, state, graph.concepts)
-        elif state != IGNORE:
-            raise ValueError(f"give a `concept`, a `to_code`, or the state `{IGNORE}`.")
     except ValueError as mistake:
         raise InputError(f"{origin}: {mistake}") from None
-    return Line(
-        source=fold(source),
-        system=system,
-        code=codes,
-        value=pattern,
-        concept=target,
-        state=state,
-        link=link,
-        origin=origin,
-        from_site=from_site,
-        written=tuple(written),
+    source, system, value, concept, state, link = said
+    return Line(source, system, codes, value, concept, state, link, origin, from_site, (*written,))
+
+
+def _meaning(graph: ConceptGraph, *written: str) -> _Meaning:
+    source, system, value, target, state, to_system, to_code = written
+    target, state, to_system, pattern = (
+        fold(target),
+        fold(state),
+        system_key(to_system),
+        read_value(value),
     )
+    if pattern.low > pattern.high:
+        raise ValueError(f"the range {value!r} is empty. Put the lower number first.")
+    if to_code or to_system:
+        if target or not (to_code and to_system) or state not in ("", NEGATED):
+            raise ValueError(
+                "a link needs `to_system` and `to_code`, no `concept`, and as `state` nothing "
+                f"or `{NEGATED}`."
+            )
+    elif target:
+        state = _state(target, state, graph.concepts)
+    elif state != IGNORE:
+        raise ValueError(f"give a `concept`, a `to_code`, or the state `{IGNORE}`.")
+    link = (to_system, read_code(to_code, to_system).text) if to_code else None
+    return _Meaning(fold(source), system_key(system), pattern, target, state, link)
 
 
 def _state(target: str, written: str, concepts: Mapping[str, Concept]) -> str:
