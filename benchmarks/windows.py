@@ -9,6 +9,7 @@ import sqlite3
 import sys
 import tempfile
 from contextlib import closing
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -28,10 +29,11 @@ EVENTS, STAYS, CODES = 10_000_000, 14_307, 24_000
 CONCEPTS = [f"c{n:02}" for n in range(55)]
 STATES = ["low", "mid", "high"]
 DAY = 86_400
+HOLDS = pd.Timedelta(DAY - 1, "s")
 
 
-def write_hospital(folder, seed, scale=1, mapped=1.0):
-    """Stays of about eight days, and events in order of time with codes of Zipf's frequencies."""
+def write_hospital(folder, seed, scale=1, mapped=1.0, by="time"):
+    """Stays of about eight days, and events with codes of Zipf's frequencies."""
     random, count = np.random.default_rng(seed), STAYS * scale
     ids, codes = (
         pa.array([f"{p}{n:07}" for n in range(k)]) for p, k in (("S", count), ("N", CODES))
@@ -46,7 +48,8 @@ def write_hospital(folder, seed, scale=1, mapped=1.0):
     for year in np.array_split(np.arange(count), scale):
         stay = random.choice(year, EVENTS, p=length[year] / length[year].sum())
         time = admitted[stay] + random.integers(0, length[stay])
-        order, code = np.argsort(time), random.choice(CODES, EVENTS, p=frequency / frequency.sum())
+        order = np.lexsort((time, stay)) if by == "stay" else np.argsort(time)
+        code = random.choice(CODES, EVENTS, p=frequency / frequency.sum())
         time = time[order].astype("M8[s]")
         events = pa.table({"stay": ids.take(stay[order]), "code": codes.take(code), "time": time})
         writer = writer or pyarrow.parquet.ParquetWriter(folder / "events.parquet", events.schema)
@@ -76,6 +79,18 @@ def write_site(folder, **origin):
 
 
 def with_pandas(folder, windows):
+    """As it is usually written."""
+    events = pd.read_parquet(folder / "events.parquet").merge(pd.read_csv(folder / "map.csv"))
+    asked = windows.reset_index().merge(pd.DataFrame({"concept": CONCEPTS}), how="cross")
+    asked["time"] = asked["time"].astype(events["time"].dtype)
+    in_order = (table.sort_values("time", kind="stable") for table in (asked, events))
+    found = pd.merge_asof(*in_order, on="time", by=["stay", "concept"], tolerance=HOLDS)
+    found["state"] = pd.Categorical(found["state"], STATES).codes
+    return found.pivot(index="index", columns="concept", values="state").to_numpy()
+
+
+def with_tuned_pandas(folder, windows):
+    """Each code is mapped once, and one integer stands for the stay and the concept."""
     lines = pd.read_csv(folder / "map.csv", index_col="code")
     events = pd.read_parquet(folder / "events.parquet", read_dictionary=["stay", "code"])
     lines = lines.reindex(events["code"].cat.categories)
@@ -89,46 +104,51 @@ def with_pandas(folder, windows):
     keys = np.add.outer(stays.categories.get_indexer(windows["stay"]) * 64, range(len(CONCEPTS)))
     times = windows["time"].astype(events["time"].dtype).to_numpy().repeat(len(CONCEPTS))
     asked = pd.DataFrame({"key": keys.ravel(), "time": times})
-    found = pd.merge_asof(asked, events, on="time", by="key", tolerance=pd.Timedelta(DAY - 1, "s"))
+    found = pd.merge_asof(asked, events, on="time", by="key", tolerance=HOLDS)
     states = found["state"].fillna(-1).to_numpy().reshape(len(windows), -1)
     return pd.DataFrame(states, windows.index).sort_index().to_numpy()
 
 
 def with_duckdb(folder, windows):
-    columns = ", ".join(f"max(state) FILTER (concept = {n})" for n in range(len(CONCEPTS)))
+    count = len(CONCEPTS)
     query = f"""
         WITH lines AS (
             SELECT code, list_position({CONCEPTS}, concept) - 1 AS concept,
-                   list_position({STATES}, state) - 1 AS state FROM '{folder}/map.csv'),
-        events AS (FROM '{folder}/events.parquet' JOIN lines USING (code)),
-        asked AS (FROM windows, range({len(CONCEPTS)}) AS concepts(concept)),
-        found AS (
-            SELECT n, a.concept, if(e.time > a.time - INTERVAL 1 DAY, state, NULL) AS state
-            FROM asked a ASOF LEFT JOIN events e
-            ON a.stay = e.stay AND a.concept = e.concept AND a.time >= e.time)
-        SELECT {columns} FROM found GROUP BY n ORDER BY n"""
+                   (list_position({STATES}, state) - 1)::TINYINT AS state FROM '{folder}/map.csv'),
+        stays AS MATERIALIZED (SELECT stay, min(n) * {count} AS base FROM windows GROUP BY stay),
+        events AS (
+            SELECT (base + concept)::INT AS key, time, state
+            FROM '{folder}/events.parquet' JOIN lines USING (code) JOIN stays USING (stay)),
+        asked AS (
+            SELECT (base + concept)::INT AS key, time, n * {count} + concept AS cell
+            FROM windows JOIN stays USING (stay), range({count}) AS concepts(concept))
+        SELECT cell, state FROM asked a ASOF JOIN events e ON a.key = e.key AND a.time >= e.time
+        WHERE e.time > a.time - INTERVAL 1 DAY"""
     with duckdb.connect() as database:
         database.register("windows", windows.assign(n=range(len(windows))))
-        return database.sql(query).df().fillna(-1).to_numpy(int)
+        found = database.sql(query).fetchnumpy()
+    states = np.full(len(windows) * count, -1)
+    states[found["cell"]] = found["state"]
+    return states.reshape(-1, count)
+
+
+PEERS = {"pandas": with_pandas, "tuned pandas": with_tuned_pandas, "DuckDB": with_duckdb}
 
 
 def peers(folder):
     """The peers are handed the prediction times, and check and count nothing."""
-    for seed, mapped in (301, 1.0), (302, 1.0), (303, 0.1):
-        site = write_hospital(folder, seed, mapped=mapped)
+    for seed, by, mapped in (301, "stay", 1.0), (302, "time", 1.0), (303, "stay", 0.1):
+        site = write_hospital(folder, seed, mapped=mapped, by=by)
         table = fallrisk.windows(site).table
         ours = np.column_stack([table[name].cat.codes for name in CONCEPTS])
         windows = table[["stay"]].astype("str").assign(time=table["time"].dt.tz_localize(None))
-        row = {
-            "seed": seed,
-            "codes mapped": mapped,
-            "ours s": seconds(lambda s=site: fallrisk.windows(s)),
-        }
-        for name, peer in ("pandas", with_pandas), ("duckdb", with_duckdb):
+        taken = seconds(partial(fallrisk.windows, site))
+        row = {"sorted by": by, "codes mapped": mapped, "ours s": taken}
+        for name, peer in PEERS.items():
             # Two records of one concept in one second are a tie, which the peers break by chance.
             assert (peer(folder, windows) != ours).mean() < 1e-4
-            row[f"{name} s"] = seconds(lambda p=peer, w=windows: p(folder, w))
-        yield row | {"ratio": min(row["pandas s"], row["duckdb s"]) / row["ours s"]}
+            row[f"{name} / ours"] = seconds(partial(peer, folder, windows), 2) / taken
+        yield row
 
 
 def fetch_all(cursor):

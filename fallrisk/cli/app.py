@@ -8,7 +8,18 @@ from typing import Annotated
 
 import typer
 
-from fallrisk.cli import check, demo, history, init, networks, questions, sites, studies, suggest
+from fallrisk.cli import (
+    check,
+    demo,
+    history,
+    init,
+    networks,
+    questions,
+    sites,
+    studies,
+    suggest,
+    trace,
+)
 from fallrisk.cli.terminal import showing_progress, warn
 from fallrisk.errors import InputError
 
@@ -27,7 +38,10 @@ def _group(about: str) -> typer.Typer:
 app = _group("Which inpatients are likely to fall in the next 24 hours, and why.")
 bn = _group("Learn, question and convert discrete Bayesian networks, from tables of cases.")
 
-for command in (demo.demo, *init.COMMANDS, *suggest.COMMANDS, *check.COMMANDS, *sites.COMMANDS, *studies.COMMANDS, history.history):
+for command in (
+    *(demo.demo, init.init, suggest.suggest, check.check, trace.trace),
+    *(*sites.COMMANDS, *studies.COMMANDS, history.history),
+):
     app.command()(command)
 for subcommand in (*networks.COMMANDS, *questions.COMMANDS):
     bn.command()(subcommand)

@@ -69,6 +69,3 @@ def _summarise(findings: pd.DataFrame) -> None:
     if len(findings) > _MOST_SHOWN:
         say(f"  And {len(findings) - _MOST_SHOWN:,} more.")
     say()
-
-
-COMMANDS = (check,)

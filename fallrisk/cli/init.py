@@ -39,6 +39,3 @@ def init(
     except InputError as questions:
         say(f"It will load once these are settled:\n{questions}")
     say(f"Then run `fallrisk suggest {out} -o review.xlsx` to map your codes.")
-
-
-COMMANDS = (init,)

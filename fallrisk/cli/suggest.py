@@ -28,6 +28,3 @@ def suggest(
     suggested = table.groupby(["source", "system", "code"])["choice"].count() > 0
     say(f"{len(suggested):,} codes are unmapped, and {suggested.sum():,} have a suggestion.")
     say(f"Wrote {out}. Put yes under `accept` on each right line, and list the file under `maps`.")
-
-
-COMMANDS = (suggest,)

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from functools import cache, lru_cache
+from itertools import count
 from typing import NamedTuple
 
 from fallrisk.concept_maps.graph import ConceptGraph
@@ -80,8 +81,9 @@ class SourceMap:
             linked: _Index([ln for ln in ours if ln.system in systems_within(linked)], linked)
             for linked in {line.link[0] for line in self._direct.lines if line.link}
         }
-        self._stand_ins: dict[tuple[object, ...], str] = {}
-        self.stand_in, self.read = cache(self._stand_in), lru_cache(_REMEMBERED)(self._read)
+        self._kinds: dict[tuple[object, ...], int] = {}
+        self._numbers = count()  # which threads can share
+        self.kind, self.read = cache(self._kind), lru_cache(_REMEMBERED)(self._read)
 
     @property
     def concepts(self) -> set[str]:
@@ -122,15 +124,13 @@ class SourceMap:
                 "`code_width`. If the codes differ, give the first a line of its own."
             )
 
-    def _stand_in(self, code: str) -> str | None:
-        """The first code met whose lines say what this one's do, or None if it is not known."""
-        said = tuple(
-            (line.concept, line.state, line.link, line.value.text, line.rank)
-            for line in self._direct.lines_for(code)
-        )
-        if said not in self._stand_ins and not self.knows(code):
-            return None
-        return self._stand_ins.setdefault(said, code)
+    def _kind(self, code: str) -> int:
+        """A number shared by the codes whose lines say the same, or -1 if the code is not known."""
+        lines = self._direct.lines_for(code)
+        said = tuple([(ln.concept, ln.state, ln.link, ln.value.text, ln.rank) for ln in lines])
+        if said not in self._kinds:
+            self._kinds.setdefault(said, next(self._numbers) if self.knows(code) else -1)
+        return self._kinds[said]
 
     def _read(self, code: str, value: str = "", negated: bool = False) -> dict[str, float] | Miss:
         """What a record says: a state's position by concept, or points by tool and `tool.item`."""

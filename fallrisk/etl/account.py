@@ -10,6 +10,7 @@ import pandas as pd
 from fallrisk.arrays import Bools, Ints
 
 USED = "used"
+_MOST_REASONS = 255
 
 
 class Fates:
@@ -17,7 +18,7 @@ class Fates:
 
     def __init__(self, rows: int) -> None:
         self._reasons = [USED]
-        self._fate = np.zeros(rows, dtype=np.int8)
+        self._fate = np.zeros(rows, dtype=np.uint8)
 
     @property
     def kept(self) -> Bools:
@@ -25,10 +26,12 @@ class Fates:
         return kept
 
     def set_aside(self, rows: Bools, reason: str) -> None:
+        if reason not in self._reasons and len(self._reasons) >= _MOST_REASONS:
+            reason = "another reason"
         if reason not in self._reasons:
             self._reasons.append(reason)
         if rows.any():
-            self._fate += (rows & self.kept) * np.int8(self._reasons.index(reason))
+            self._fate += (rows & self.kept) * np.uint8(self._reasons.index(reason))
 
     def keep_only(self, positions: Ints, reason: str) -> None:
         others = np.ones(len(self._fate), dtype=bool)

@@ -140,12 +140,19 @@ def _mapped(
 ) -> Part:
     codes = distinct_codes(statements, maps)
     mapped = map_statements(statements, codes, maps, fates)
+    kept = timing | {name: _narrowed(timing[name]) for name in ("time", "known")}
     findings = {
         target: {"row": row, "value": value, "used": np.zeros(len(row), dtype=bool)}
-        | {name: times.take(row) for name, times in timing.items()}
+        | {name: times.take(row) for name, times in kept.items()}
         for target, (row, value) in mapped.rows.items()
     }
     return Part(findings, mapped.unmapped, beats_of(timing["stay"], codes, heard, covers), fates)
+
+
+def _narrowed(times: Ints) -> Ints:
+    """Times from 1970 to 2106 fit in half the room."""
+    fit = times.min(initial=0) >= 0 and times.max(initial=0) < 2**32
+    return times.astype(np.uint32) if fit else times
 
 
 def _corrected(parts: list[Part]) -> list[Part]:

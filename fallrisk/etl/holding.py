@@ -29,9 +29,10 @@ def hold(sources: Iterable[Sequence[Findings]], rule: TimeRule, moments: Moments
     time, known = np.full(len(moments), -NEVER), np.full(len(moments), -NEVER)
     spans = (zip(tables, expiries(tables, rule), strict=True) for tables in sources)
     for findings, until in chain.from_iterable(spans):
+        happened, became_known = (findings[c].astype(np.int64) for c in ("time", "known"))
         _scatter(
             (moments.first_of_stay, moments.time),
-            (findings["stay"], findings["time"], findings["known"], until),
+            (findings["stay"], happened, became_known, until),
             findings["value"].astype(float),
             rule.rule == "latest",
             (best, time, known, count),
@@ -55,7 +56,9 @@ def expiries(tables: Sequence[Findings], rule: TimeRule) -> Iterable[Ints]:
 
 
 def _until(findings: Findings, rule: TimeRule) -> Ints:
-    until: Ints = findings["time"] + (2 * NEVER if rule.holds == "stay" else seconds(rule.holds))
+    until: Ints = findings["time"] + np.int64(
+        2 * NEVER if rule.holds == "stay" else seconds(rule.holds)
+    )
     if "stop" in findings:
         # What was stopped before it started never took effect, so it does not linger.
         lingering = findings["stop"] + seconds(rule.after_stop) * findings["begun"]

@@ -37,7 +37,7 @@ def _unread(maps: _Maps, rows: Rows) -> pd.DataFrame:
     counts = _counted(rows)
     said = counts[["system", "code", "value"]].to_numpy()
     unread = [
-        maps(system).stand_in(code) is None or maps(system).read(code, value) is Miss.VALUE
+        maps(system).kind(code) < 0 or maps(system).read(code, value) is Miss.VALUE
         for system, code, value in said
     ]
     counts = counts.loc[unread]

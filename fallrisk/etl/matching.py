@@ -93,7 +93,7 @@ def _look_up(
 
 def _check_spaces(rows: Rows, role: str) -> None:
     """A database that is asked for some stays' rows would leave out those with a padded id."""
-    if not rows.has(role) or rows.source.table.file or rows.source.table.files:
+    if not rows.has(role) or not rows.source.site.settings.is_in_database(rows.source.table):
         return
     if isinstance((cells := rows.cells(role)).dtype, pd.StringDtype):
         spaced = (cells.str.strip() != "") & (cells.str.startswith(" ") | cells.str.endswith(" "))

@@ -37,14 +37,13 @@ def beats_of(stay: Ints, codes: Codes, known: Ints, covers: Coverage | None) -> 
     by_stay = _earliest(stay, int(stay.max(initial=0)) + 1, known)
     by_code = _earliest(codes.of_row, len(codes.code), known)
     stays, early = np.flatnonzero(by_stay < NEVER), np.argsort(by_code)[:_MANY_CODES]
-    is_mapped = np.array([code is not None for code in codes.stand_in], dtype=bool)
     watched = covers and covers.silence != "any" and seconds(covers.silence)
     return Beats(
         _ends_of_spans(known, watched) if watched else np.empty(0, dtype=np.int64),
         stays.astype(np.int32),
         by_stay[stays],
-        {(codes.system[n], codes.code[n]): by_code[n] for n in early},
-        int(by_code[is_mapped].min(initial=NEVER)),
+        {(codes.systems[codes.system[n]], codes.code[n]): by_code[n] for n in early},
+        int(by_code[codes.kind >= 0].min(initial=NEVER)),
     )
 
 

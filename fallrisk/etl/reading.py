@@ -11,6 +11,7 @@ from fallrisk.errors import InputError, listing
 from fallrisk.etl.account import Account
 from fallrisk.etl.rows import Rows
 from fallrisk.etl.source import Source
+from fallrisk.garbage import uncollected
 from fallrisk.tables import fold, place
 from fallrisk.tables.times import Habits, Signs, habits_of
 
@@ -27,12 +28,14 @@ class _Trace(NamedTuple):
     signs: dict[str, Signs]
 
 
+@uncollected()
 def read_whole(source: Source, account: Account) -> Rows:
     rows = Rows(source, _joined(list(source.parts())), account, {})
     _conclude(source, [_trace(rows, account)], account)
     return rows
 
 
+@uncollected()
 def read_in_parts(source: Source, account: Account, work: Callable[[Rows], Result]) -> list[Result]:
     """What `work` makes of each part. It runs in threads, and may be given the parts twice.
 

@@ -11,6 +11,7 @@ from fallrisk.arrays import Bools, Ints
 from fallrisk.errors import InputError, suggestion
 from fallrisk.etl.account import Account
 from fallrisk.etl.source import Source
+from fallrisk.etl.standards.view import STANDING
 from fallrisk.tables import as_text, categorical, find_column, fold, place
 from fallrisk.tables.cells import shown
 from fallrisk.tables.times import NEVER, Habits, Signs, Times, read_times
@@ -102,7 +103,11 @@ class Rows:
     def _keep(self, name: str, values: Iterable[str]) -> set[str]:
         """Set aside the rows with other values, and give those of the values that occur."""
         cells = as_text(self.column(name))
-        self.fates.set_aside(~is_among(cells, values), f"`keep` leaves out its {name}")
+        left_out = ~is_among(cells, values)
+        if self.source.table.view and name == STANDING:
+            for n in np.unique(cells.codes[left_out]):
+                self.fates.set_aside(cells.codes == n, f"its standing is: {cells.categories[n]}")
+        self.fates.set_aside(left_out, f"`keep` leaves out its {name}")
         return set(values) - set(absent_from(cells.categories, values))
 
     def _read_times(self, role: str, habits: Habits) -> Times:

@@ -27,7 +27,7 @@ class Scope(NamedTuple):
 
     def of_stays(self, site: Site) -> Request:
         """Files come whole, and their ids can be checked only against all of the stays."""
-        if not self.is_brief or any(table.file or table.files for table in site.settings.tables):
+        if not self.is_brief or not all(map(site.settings.is_in_database, site.settings.tables)):
             return Request()
         return Request(since={"discharged": self.first - LATELY}, until={"admitted": self.last})
 

@@ -20,6 +20,7 @@ from fallrisk.concept_maps.lines import Line
 from fallrisk.concept_maps.systems import system_key, systems_within
 from fallrisk.errors import InputError, suggestion
 from fallrisk.etl.site_file import NEGATIONS, STAYS, GraphSettings, SiteFile
+from fallrisk.garbage import uncollected
 from fallrisk.tables import fold
 from fallrisk.tables.settings import Document, Location, overlaid
 
@@ -58,6 +59,7 @@ class Site:
         return set().union(*(self.source_map(source, system).concepts for system in systems))
 
 
+@uncollected()
 def load_site(path: str | Path) -> Site:
     """Read and check a site file and its maps. No record is read yet.
 

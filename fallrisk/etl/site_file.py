@@ -267,6 +267,10 @@ class SiteFile(GraphSettings):
         transfers = [self.transfers] if self.transfers else []
         return [self.stays, *transfers, *self.events.values(), *reports]
 
+    def is_in_database(self, table: Table) -> bool:
+        in_export_files = table.view and self.export and self.export.path
+        return not (table.file or table.files or in_export_files)
+
     @field_validator("stays", "transfers", "events", "falls", mode="before")
     @classmethod
     def _with_views(cls, written: Any, info: ValidationInfo) -> Any:

@@ -41,7 +41,7 @@ class Source:
     def is_filtered(self) -> bool:
         """Whether rows that are not needed may never arrive."""
         asks = self.needed.among or self.needed.since or self.needed.until
-        return bool(asks) and not self.table.file and not self.table.files
+        return bool(asks) and self.site.settings.is_in_database(self.table)
 
     def parts(self) -> Iterator[pd.DataFrame]:
         """The rows, a part at a time. A wide table's come as a row for each entry."""
@@ -82,7 +82,9 @@ class Source:
             yield from read_files(table.file, request, encoding, table.sheet)
             return
         if table.view and settings.export:
-            origin = standards.Origin(settings.export, address, folder, encoding, label)
+            origin = standards.Origin(
+                settings.export, address, folder, encoding, label, self.date_order
+            )
             yield from standards.views(settings.export.standard)[table.view].read(origin, request)
             return
 

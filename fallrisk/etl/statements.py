@@ -29,10 +29,10 @@ class Codes(NamedTuple):
     """A part's distinct codes."""
 
     of_row: Ints  # a row without a code has -1
-    system: list[str]
+    systems: list[str]
+    system: Ints  # as a position among those
     code: pd.Index
-    # The code that the map reads in each one's place, or None if the map does not know it.
-    stand_in: list[str | None]
+    kind: Ints  # see `SourceMap.kind`
 
 
 class Mapped(NamedTuple):
@@ -43,17 +43,17 @@ class Mapped(NamedTuple):
 
 def distinct_codes(statements: Statements, maps: Callable[[str], SourceMap]) -> Codes:
     system, code = statements.system, statements.code
-    codes, of_row = code.categories, code.codes
-    systems = [""] * len(codes)
-    if len(system.categories):
+    codes, of_row, systems = code.categories, code.codes, ["", *system.categories]
+    its_system = np.zeros(len(codes), dtype=int)
+    if len(systems) > 1:
         packed = (system.codes.astype(np.int64) + 1) * len(codes) + code.codes
         of_row, pairs = pd.arrays.IntegerArray(packed, code.codes < 0).factorize()
         its_system, its_code = np.divmod(pairs.to_numpy(int), max(len(codes), 1))
-        systems = np.array(["", *system.categories], dtype=object)[its_system].tolist()
         codes = codes[its_code]
-    by_system = {name: maps(name).stand_in for name in set(systems)}
-    stand_in = [by_system[s](code) for s, code in zip(systems, codes.tolist(), strict=True)]
-    return Codes(of_row, systems, codes, stand_in)
+    kind = np.empty(len(codes), dtype=int)
+    for n in np.unique(its_system):
+        kind[its_system == n] = list(map(maps(systems[n]).kind, codes[its_system == n].tolist()))
+    return Codes(of_row, systems, its_system, codes, kind)
 
 
 def map_statements(
@@ -61,32 +61,33 @@ def map_statements(
 ) -> Mapped:
     """Rows that say nothing of any concept are set aside."""
     values = ["", *statements.value.categories.tolist()]
-    kinds: dict[tuple[str, str], int] = {}
-    kind = [
-        -1 if stand_in is None else kinds.setdefault((system, stand_in), len(kinds))
-        for system, stand_in in zip(codes.system, codes.stand_in, strict=True)
-    ]
-    kind_of_row = np.array([*kind, -1])[codes.of_row]
     fates.set_aside(codes.of_row < 0, "it has no code")
-    counts = np.bincount(codes.of_row[fates.kept & (kind_of_row < 0)])
+    is_strange = np.append(codes.kind < 0, False).take(codes.of_row)
+    counts = np.bincount(codes.of_row[fates.kept & is_strange])
     strangers = np.flatnonzero(counts)
     unmapped = [_unmapped(codes, strangers, "", Miss.CODE, counts[strangers])]
-    fates.set_aside(kind_of_row < 0, Miss.CODE)
+    fates.set_aside(is_strange, Miss.CODE)
 
     row = np.flatnonzero(fates.kept)
-    packed = kind_of_row * (2 * len(values))
-    packed += statements.value.codes * np.int32(2) + statements.negated + 2
-    statement, distinct = pd.factorize(packed[row], size_hint=_FEW)
-    stand_ins, readings = list(kinds), []
-    for key in distinct.tolist():
+    # One code of each kind is read in the place of the others.
+    of_kind = codes.kind * len(codes.systems) + codes.system
+    _, sample, kind = np.unique(of_kind, return_index=True, return_inverse=True)
+    statement = kind.take(codes.of_row.take(row))
+    keys = 2 * len(values) * np.arange(len(sample))
+    if len(values) > 1 or statements.negated.any():
+        packed = keys.take(statement) + statements.value.codes.take(row) * np.int32(2)
+        statement, keys = pd.factorize(packed + 2 + statements.negated.take(row), size_hint=_FEW)
+    samples = list(zip(codes.system[sample].tolist(), codes.code[sample].tolist(), strict=True))
+    readings = []
+    for key in keys.tolist():
         its_kind, its_value = divmod(key // 2, len(values))
-        system, code = stand_ins[its_kind]
-        readings.append(maps(system).read(code, values[its_value], negated=bool(key % 2)))
+        system, code = samples[its_kind]
+        readings.append(maps(codes.systems[system]).read(code, values[its_value], bool(key % 2)))
 
     for miss in Miss:
         if any(is_missed := [reading is miss for reading in readings]):
             missed = row[np.array(is_missed)[statement]]
-            fates.set_aside(np.bincount(missed, minlength=len(packed)) > 0, miss)
+            fates.set_aside(np.bincount(missed, minlength=len(codes.of_row)) > 0, miss)
             if miss in _TO_REVIEW:
                 its_code = codes.of_row[missed].astype(int)
                 pairs = its_code * len(values) + statements.value.codes[missed] + 1
@@ -101,7 +102,7 @@ def _unmapped(
     codes: Codes, code: Ints, value: str | list[str], problem: Miss, records: Ints
 ) -> pd.DataFrame:
     said = {
-        "system": [codes.system[n] for n in code.tolist()],
+        "system": pd.Index(codes.systems).take(codes.system[code]),
         "code": codes.code[code],
         "value": value,
     }

@@ -44,6 +44,7 @@ def open_table(
     sheet: str | None = None,
     coded: Coded = lambda _: False,
     blank_lines: bool = True,
+    quoted_tabs: bool = True,
 ) -> Batches:
     """Parquet columns of the `coded` types come as dictionaries. `blank_lines` are rows of CSV."""
     require_file(path)
@@ -53,7 +54,7 @@ def open_table(
         return _excel(path, expected, sheet)
     if path.suffix.lower() in (".xls", ".ods"):
         raise InputError(f"{path}: this kind of workbook is not read. Save it as .xlsx or CSV.")
-    return _csv(path, expected, encoding, blank_lines)
+    return _csv(path, expected, encoding, blank_lines, quoted_tabs)
 
 
 def _parquet(path: Path, only: Collection[str] | None, coded: Coded) -> Batches:
@@ -73,7 +74,9 @@ def _excel(path: Path, expected: Collection[str], sheet: str | None) -> Batches:
     return Batches(schema, iter([pa.record_batch(columns, schema)]), header.line + 1)
 
 
-def _csv(path: Path, expected: Collection[str], encoding: str, blank_lines: bool) -> Batches:
+def _csv(
+    path: Path, expected: Collection[str], encoding: str, blank_lines: bool, quoted_tabs: bool
+) -> Batches:
     with io.TextIOWrapper(open_bytes(path), encoding=encoding) as text:
         lines = islice(iter(lambda: text.readline(MOST_LINE_CHARACTERS), ""), SEARCHED_LINES)
         top = [line.lstrip("\ufeff") for line in lines]
@@ -104,6 +107,7 @@ def _csv(path: Path, expected: Collection[str], encoding: str, blank_lines: bool
                 ),
                 pyarrow.csv.ParseOptions(
                     delimiter=header.separator,
+                    quote_char='"' if quoted_tabs or header.separator != "\t" else False,
                     newlines_in_values=True,
                     # In a table of one column, an empty line is an empty cell.
                     ignore_empty_lines=not blank_lines and len(schema) > 1,

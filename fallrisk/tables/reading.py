@@ -43,11 +43,21 @@ def read_parts(
     only: bool = False,
     encoding: str = "utf-8",
     sheet: str | None = None,
+    quoted_tabs: bool = True,
 ) -> Iterator[pd.DataFrame]:
-    """As `read_table`, in one or more parts of about `PART_ROWS` rows. Text may be categorical."""
+    """As `read_table`, in one or more parts of about `PART_ROWS` rows. Text may be categorical.
+
+    Without `quoted_tabs`, a quotation mark in a tab-separated file is a character like any other.
+    """
     with explaining(path, encoding):
         schema, batches, row = open_table(
-            path, expected, encoding, only=only, sheet=sheet, coded=_is_text
+            path,
+            expected,
+            encoding,
+            only=only,
+            sheet=sheet,
+            quoted_tabs=quoted_tabs,
+            coded=_is_text,
         )
         for part in _gathered(batches):
             frame = as_frame(pa.Table.from_batches(part, schema), str(path), row)

@@ -33,4 +33,6 @@ def files_read(site: etl.Site) -> list[Path]:
     paths = [site.path, *site.settings.maps]
     for table in site.settings.tables:
         paths += matching_files(table.file) if table.file else table.files.values()
+    if (export := site.settings.export) and export.path:
+        paths += export.path.rglob("*")
     return paths

@@ -17,8 +17,8 @@ from fallrisk.tables import as_text, find_column, fold, read_table
 from fallrisk.tables.cells import spelling
 from fallrisk.tables.reading import as_frame
 
-_BATCH_ROWS = 20_000
-_BATCHES_IN_A_PART = 25
+_BATCH_ROWS = 5_000
+_BATCHES_IN_A_PART = 100
 
 
 def table_names(connection: sa.Connection, schema: str | None = None) -> list[str]:
@@ -89,7 +89,8 @@ def _selected(
 def _parts(result: sa.CursorResult[*tuple[object, ...]], label: str) -> Iterator[pd.DataFrame]:
     names, row = list(result.keys()), 1
     batches = (
-        list(map(_array, zip(*rows, strict=True))) for rows in result.partitions(_BATCH_ROWS)
+        [_array(cells) for cells in zip(*rows, strict=True)]
+        for rows in result.partitions(_BATCH_ROWS)
     )
     while (part := list(islice(batches, _BATCHES_IN_A_PART))) or row == 1:
         columns = list(zip(*part, strict=True)) or [()] * len(names)

@@ -14,8 +14,8 @@ from fallrisk.tables.settings import Settings
 from fallrisk.tables.times import DateOrder
 
 Standard = Literal["omop", "fhir", "meds"]
-# In every view's column `standing`. Any other value says why the row does not count.
-VALID = "valid"
+# Every view has this column. Any other value than VALID says why a row does not count.
+STANDING, VALID = "standing", "valid"
 _ONLY_FOR = {
     "schema_name": "omop",
     "midnights": "omop",

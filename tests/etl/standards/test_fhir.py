@@ -301,7 +301,7 @@ def test_only_inpatient_encounters_that_happened_are_stays(export, built):
     found = built(export(*others, expected_end))
     assert found["stay"] == "e1 e1 e1 e1 open open"
     assert set(found.table["years"]) == {74}
-    assert found.fates("stays")["`keep` leaves out its standing"] == 5
+    assert sum(n for fate, n in found.fates("stays").items() if "its standing is" in fate) == 5
 
 
 def test_a_part_of_a_stay_is_a_transfer_and_its_records_are_the_stays(export, built):

@@ -1,5 +1,7 @@
 """One stay, with windows at 07:00 on 1 to 4 March. Concept ids below 100 are made up."""
 
+import csv
+
 import pandas as pd
 import pytest
 
@@ -57,7 +59,7 @@ def test_only_inpatient_visits_are_stays_and_one_under_way_has_no_end(export, bu
     ]
     found = built(export(visit_occurrence=[visit(), *others]))
     assert found["stay"] == "1 1 1 1 3 3"
-    assert found.fates("stays")["`keep` leaves out its standing"] == 1
+    assert sum(n for fate, n in found.fates("stays").items() if "its standing is" in fate) == 1
 
 
 @pytest.mark.parametrize(
@@ -198,3 +200,15 @@ def test_what_is_missing_is_named(export, built):
         InputError, match=r"OBSERVATION\.csv, row 3: 'soon' in 'time' is not a time"
     ):
         built(export(observation=[observation(), observation("soon")]), "observation")
+
+
+def test_a_vocabulary_is_read_as_it_is_published(export, built, tmp_path):
+    row = WHOSE | timed("drug_exposure_start", "2015-03-01 12:00") | {"drug_concept_id": 5}
+    ancestors = [{"ancestor_concept_id": n, "descendant_concept_id": 5} for n in (6, 7, 8)]
+    settings = export(
+        drug_exposure=[row | timed("drug_exposure_end", "2015-03-01")], concept_ancestor=ancestors
+    )
+    vocabulary = tmp_path / "cdm/CONCEPT.csv"
+    names = pd.read_csv(vocabulary, dtype="str").assign(CONCEPT_NAME='"A quote left open')
+    names.to_csv(vocabulary, sep="\t", index=False, quoting=csv.QUOTE_NONE)
+    assert built(settings, "drug_exposure")["benzodiazepine"] == "- yes no no"

@@ -81,3 +81,16 @@ def test_the_same_records_give_the_same_windows(tmp_path_factory, stays):
 def test_the_windows_compared_are_not_trivially_alike(tmp_path):
     states = exports.through_csv(tmp_path, EVERYTHING).nunique()
     assert states[["morse", "gait", "dizziness", "opioid", "fall", "ward"]].min() > 1
+
+
+def test_omop_on_a_server_gives_the_windows_of_its_files(postgres, tmp_path):
+    expected = exports.through_omop(tmp_path, EVERYTHING, "5.4", "parquet")
+    with postgres.begin() as writing:
+        writing.exec_driver_sql("CREATE SCHEMA cdm")
+        for name, table in exports.omop_tables(EVERYTHING, "5.4").items():
+            table.to_sql(name, writing, schema="cdm", index=False)
+    export = {"standard": "omop", "schema": "cdm", "midnights": "times"}
+    views = {"view": "observation"}, {"view": "drug_exposure"}
+    pd.testing.assert_frame_equal(
+        exports.windows(tmp_path, export, *views, database="${DB}"), expected
+    )

@@ -109,7 +109,9 @@ def _files(folder: Path, name: str) -> list[Path]:
 def _parts(origin: Origin, name: str, request: Request) -> Iterator[pd.DataFrame]:
     if origin.export.path:
         for path in _files(origin.path, name):
-            yield from read_files(path, request, origin.encoding)
+            # The vocabularies are published with tabs and no quoting, and some names open a quote.
+            quoted = not name.startswith("concept")
+            yield from read_files(path, request, origin.encoding, quoted_tabs=quoted)
         return
     from fallrisk.etl.sources.database import read_database_table
 
