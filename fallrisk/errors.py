@@ -1,4 +1,4 @@
-"""The one error that users are meant to see."""
+"""The errors that users are meant to see."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -7,6 +7,26 @@ from itertools import islice
 
 class InputError(ValueError):
     """Something the user supplied cannot be used. The message gives the place and the remedy."""
+
+    exit_code = 1
+
+
+class StaleRecordsError(InputError):
+    """The records are too far out of date to score anyone."""
+
+    exit_code = 4
+
+
+class UnsuitedModelError(InputError):
+    """The site's windows no longer mean what the model took them to mean."""
+
+    exit_code = 5
+
+
+class StoreError(InputError):
+    """The score store cannot be read or written. What it held is unchanged."""
+
+    exit_code = 6
 
 
 def listing(names: Iterable[object], most: int = 12) -> str:

@@ -33,4 +33,4 @@ def demo(
         last_day = fallrisk.load_site(site).settings.period.until
         model, scores = site.with_name("site.model"), site.with_name("scores.csv")
         run("score", site, model, "--at", str(last_day), "-o", scores)
-    say(f"\nOpen {folder / 'report.html'}. To add your hospital, copy {sites[0]}.")
+    say(f"\nOpen {folder / 'report.html'}. To add your hospital, start with `fallrisk init`.")

@@ -12,7 +12,7 @@ deny_after: not present; not noted; not reported; not observed; not done; not us
 # How an answer to a label such as "Dizziness" begins.
 denials: no; n; not; none; 0; false; absent; negative; denies; denied; off; never; refused; removed; discontinued; 없; 아니; 안함
 agreements: yes; y; 1; true; present; positive; on; done; up; applied; activated; in place; in use; initiated; continued; maintained; mild; none to mild; very; moderate; severe; worst; slight; occasional; frequent; constant; intermittent; left; right; bilateral; x; 있; 예; 시행; 적용
-non_answers: unable assess; unable score; uta; not assessed; not applicable; n/a; unknown; deferred; other; 모름; 확인 불가
+non_answers: unable assess; unable score; uta; not assessed; not applicable; unknown; deferred; other; 모름; 확인 불가
 # A finding or a drug beside these is only planned, feared, compared, or someone else's.
 not_findings: no change; no improvement; no relief; goal; unable assess; expected outcome; ncp; care plan; will; risk for; at risk; assess for; monitor for; watch for; rule out; r/o; prophylaxis; prophy; prevent*; precaution; protocol; allerg*; family history; education; teach*; consult; 가족력; 예방; 교육; 위험성
 # A drug beside these is not given, does not reach the whole body, or is being measured.
@@ -34,7 +34,7 @@ concepts:
     says:
       yes: emergency admission; urgent admission; unplanned admission; emergent admission; 응급 입원
       no: elective admission; planned admission; 예약 입원
-    names: admission type; admission source; admit source; admit type; admission route; admitted from; 입원 경로
+    names: admission type; admission method; admission class; admission priority; admission source; admit source; admit type; admission route; admitted from; 입원 경로
     answers: {yes: emer*; urgent; ed; er; 응급, no: elective; planned; scheduled; outpatient; 외래; 예약}
   recent_surgery:
     says:

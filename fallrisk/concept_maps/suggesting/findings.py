@@ -9,10 +9,11 @@ from collections.abc import Iterator
 from fallrisk.concept_maps.graph import ConceptGraph
 from fallrisk.concept_maps.lines import NUMBER
 from fallrisk.concept_maps.patterns import ValuePattern
+from fallrisk.concept_maps.site_map import NON_ANSWERS
 from fallrisk.concept_maps.suggesting.mentions import Mention, MentionFinder, Role
 from fallrisk.concept_maps.suggesting.suggestion import Evidence, Suggestion
 from fallrisk.concept_maps.suggesting.wording import concept_wordings
-from fallrisk.tables.cells import number
+from fallrisk.tables.cells import fold, number
 
 # Plans and lessons are where care is charted, so they rule out only what is said of the patient.
 _CARE = ("diagnosis", "intervention", "tool")
@@ -32,7 +33,8 @@ class Findings:
 
     def suggest(self, label: str, value: str) -> Iterator[Suggestion]:
         asked, told = self._finder.mentions(label), self._finder.mentions(value)
-        if any(mention.share > 0.6 for mention in _having(told, Role.NON_ANSWERS)):
+        evasions = _having(told, Role.NON_ANSWERS)
+        if fold(value) in NON_ANSWERS or any(mention.share > 0.6 for mention in evasions):
             return
         # The concept with the longest phrase comes first, and so wins a tie.
         subjects = sorted(_having(told + asked, *_SUBJECTS), key=lambda m: -len(m.words))

@@ -1,0 +1,1 @@
+"""Comparing units and hospitals."""

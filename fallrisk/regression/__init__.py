@@ -1,0 +1,1 @@
+"""Logistic models: maximum likelihood, Bayesian, random intercept."""
