@@ -13,8 +13,13 @@ from fallrisk.cli import (
     demo,
     history,
     init,
+    monitor,
     networks,
+    profile,
+    profile_adjusted,
+    profile_wards,
     questions,
+    regress,
     sites,
     studies,
     suggest,
@@ -37,14 +42,22 @@ def _group(about: str) -> typer.Typer:
 
 app = _group("Which inpatients are likely to fall in the next 24 hours, and why.")
 bn = _group("Learn, question and convert discrete Bayesian networks, from tables of cases.")
+profiling = _group("Compare wards or hospitals, telling real differences from chance.")
+regression = _group("Bayesian logistic risk models, from screening to validation.")
 
 for command in (
     *(demo.demo, init.init, suggest.suggest, check.check, trace.trace),
-    *(*sites.COMMANDS, *studies.COMMANDS, history.history),
+    *(*sites.COMMANDS, *monitor.COMMANDS, *studies.COMMANDS, history.history),
 ):
     app.command()(command)
 for subcommand in (*networks.COMMANDS, *questions.COMMANDS):
     bn.command()(subcommand)
+for subcommand in (*profile.COMMANDS, *profile_adjusted.COMMANDS, *profile_wards.COMMANDS):
+    profiling.command()(subcommand)
+for subcommand in regress.COMMANDS:
+    regression.command()(subcommand)
+app.add_typer(profiling, name="profile")
+app.add_typer(regression, name="regress")
 app.add_typer(bn, name="bn")
 
 
@@ -66,7 +79,7 @@ def _options(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    """Exits with 0 on success, 1 for input that cannot be used, and 2 for a mistyped command."""
+    """docs/operations.md lists the exit codes."""
     # The collector would spend a fifth of a short run looking through what the libraries import.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
@@ -75,4 +88,4 @@ def main(arguments: Sequence[str] | None = None) -> None:
             app(arguments, prog_name="fallrisk")
     except (InputError, OSError) as error:
         warn(f"Error: {error}")
-        sys.exit(1)
+        sys.exit(getattr(error, "exit_code", 1))

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import (
     BeforeValidator,
     Field,
+    SecretStr,
     ValidationInfo,
     field_validator,
     model_validator,
@@ -250,6 +251,8 @@ class SiteFile(GraphSettings):
     time_zone: Zone
     database: Address | None = None
     export: Export | None = None
+    store: Address = SecretStr("scores.db")
+    protocol: SitePath | None = None
     encoding: Encoding = "utf-8"
     dates: DateOrder | None = None
     schedule: Schedule = Schedule()

@@ -1,4 +1,4 @@
-"""What one run of the job makes: a site's scores at one prediction time, and how they came about."""
+"""One run of the job: a site's scores at one prediction time, and how they came about."""
 
 from dataclasses import dataclass
 from typing import Literal

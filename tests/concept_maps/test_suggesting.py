@@ -20,6 +20,11 @@ def suggested(label, value="", suggester=SUGGESTER, **code):
     return " ".join(f"{s.concept}={s.state}" for s in suggester.suggest(label, value, **code))
 
 
+def test_the_answer_n_is_a_denial_and_n_a_is_none():
+    assert suggested("New confusion", "N") == "confusion=no"
+    assert suggested("New confusion", "N/A") == ""
+
+
 def site_map(tmp_path, text):
     (tmp_path / "map.csv").write_text(text, encoding="utf-8")
     return SiteMap(GRAPH, read_lines(tmp_path / "map.csv", GRAPH))
