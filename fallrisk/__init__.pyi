@@ -15,6 +15,7 @@ from .workflows.history import add_history as add_history
 from .workflows.init import init as init
 from .workflows.models import pool as pool
 from .workflows.models import share as share
+from .workflows.outputs import write_scores as write_scores
 from .workflows.scoring import score as score
 from .workflows.scoring import score_all as score_all
 from .workflows.sites import windows as windows

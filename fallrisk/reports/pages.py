@@ -14,7 +14,7 @@ def is_page(path: Path) -> bool:
     return path.suffix.lower() in (".html", ".htm")
 
 
-def write_page(template: str, path: Path, **content: object) -> None:
+def write_page(template: str, path: Path, *, private: bool = False, **content: object) -> None:
     if not is_page(path):
         raise InputError(f"{path}: this is a web page, so end its name in .html.")
     environment = jinja2.Environment(
@@ -25,9 +25,8 @@ def write_page(template: str, path: Path, **content: object) -> None:
         lstrip_blocks=True,
     )
     environment.filters["as"] = _formatted
-    write_text(
-        path, environment.get_template(template).render(content, version=version("fallrisk"))
-    )
+    page = environment.get_template(template).render(content, version=version("fallrisk"))
+    write_text(path, page, private=private)
 
 
 def _formatted(value: float | str | None, style: str) -> str:
