@@ -1,0 +1,5 @@
+"""Where runs are kept. Nothing in a store is ever changed or deleted. See docs/store.md."""
+
+from fallrisk.scoring.store.store import Saved, Store
+
+__all__ = ["Saved", "Store"]

@@ -1,0 +1,58 @@
+"""Tables in pandas to what a database holds, and back."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import sqlalchemy as sa
+
+_ARROW_TYPES = {
+    "str": pa.large_string(),
+    "time": pa.timestamp("us", "UTC"),
+    "float64": pa.float64(),
+    "int64": pa.int64(),
+    "bool": pa.bool_(),
+    "boolean": pa.bool_(),
+}
+_ROWS_AT_ONCE = 5_000
+
+
+def cells(frame: pd.DataFrame, columns: Iterable[sa.Column[Any]]) -> dict[str, list[Any]]:
+    """By column, as Python's own values. Times are in UTC, since SQLite keeps no zone."""
+    return {column.name: _cells(frame[column.name], column.info["dtype"]) for column in columns}
+
+
+def _cells(values: pd.Series, dtype: str) -> list[Any]:
+    if values.empty:
+        return []
+    if dtype == "time":
+        return list(pd.DatetimeIndex(values).tz_convert("UTC").to_pydatetime())
+    if dtype == "str":
+        # PostgreSQL refuses a NUL, and one in a patient's record must not cost everyone's score.
+        values = values.astype("str").fillna("").str.replace("\0", "\ufffd")
+    return list(values.astype(pd.api.types.pandas_dtype(dtype)).to_numpy(object, na_value=None))
+
+
+def fetched(connection: sa.Connection | None, query: sa.Select[Any], zone: str) -> pd.DataFrame:
+    """Typed even if empty. Rows are packed as they come, as Python's take far more memory."""
+    dtypes = {c.name: c.info["dtype"] for c in query.selected_columns}
+    layout = pa.schema({name: _ARROW_TYPES[dtype] for name, dtype in dtypes.items()})
+    parts = connection.execute(query).partitions(_ROWS_AT_ONCE) if connection else []
+    batches = [pa.record_batch(list(zip(*rows, strict=True)), schema=layout) for rows in parts]
+    frame: pd.DataFrame = pa.Table.from_batches(batches, layout).to_pandas()
+    for name, dtype in dtypes.items():
+        if dtype == "time":
+            frame[name] = frame[name].dt.tz_convert(zone).dt.as_unit("s")
+        else:
+            frame[name] = frame[name].astype(dtype)
+    return frame
+
+
+def to_parquet(frame: pd.DataFrame) -> bytes:
+    return frame.to_parquet(index=False, compression="zstd", write_statistics=False)
+
+
+def from_parquet(content: bytes) -> pa.Table:
+    return pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False)
