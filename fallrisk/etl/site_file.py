@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from datetime import time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -224,8 +224,19 @@ class Reporting(Period):
     """When and where every fall has been reported."""
 
     start: Day = Field(alias="from")
-    until: Day
+    lag: Duration | None = None
+    until: Day | None = Field(None, validate_default=True)
     wards: Names | None = None
+
+    @field_validator("until")
+    @classmethod
+    def _given_or_lagged(cls, until: date | None, info: ValidationInfo) -> date | None:
+        if "lag" not in info.data:  # it has a mistake of its own
+            return until
+        if (until is None) == ((lag := info.data["lag"]) is None):
+            raise ValueError("this setting is needed, or else a `lag` such as 7d, but not both")
+        # The last day that ended that long ago in every time zone.
+        return until or (datetime.now(UTC) - lag - timedelta(hours=36)).date()
 
 
 class Falls(Settings):
