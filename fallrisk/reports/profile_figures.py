@@ -1,0 +1,152 @@
+"""Figures that compare units. Draw them inside `house_style()`."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from fallrisk.reports.drawing import COLOURS, GREY, plain_log_ticks
+
+_WIDTH = 10
+_MOST_NAMED = 60
+_MOST_LABELLED = 8
+_MOST_VECTORS = 1000  # more marks than this are drawn as a picture, which keeps the page small
+# Shape as well as colour, for print.
+_MARKS = {"worse": (COLOURS[1], "s"), "better": (COLOURS[0], "D"), "other": (GREY, "o")}
+_LINES = {"95": "--", "99.8": "-"}
+
+
+def caterpillar_figure(
+    units: pd.DataFrame, label: str, benchmark: float, *, ranked: bool = True, percent: bool = False
+) -> Figure:
+    """`units` has `unit`, `estimate`, `lower`, `upper`, `verdict` and perhaps `observed`.
+
+    The verdicts `better` and `worse` stand out. Unless `ranked`, units keep their order.
+    """
+    units = units.dropna(subset="estimate")
+    units = (units.sort_values("estimate") if ranked else units).reset_index(drop=True)
+    named, many = len(units) <= _MOST_NAMED, len(units) > _MOST_VECTORS
+    figure = Figure(figsize=(_WIDTH, 1.3 + 0.2 * len(units) if named else 5))
+    axes = figure.subplots()
+    for name, rows, colour, marker in _by_verdict(units):
+        lines = {"linewidth": 1.3 if named else 0.4, "rasterized": many}
+        axes.hlines(rows.index, rows["lower"], rows["upper"], color=colour, **lines)
+        dots = {"s": 22 if named else 3, "label": name, "zorder": 3, "rasterized": many}
+        axes.scatter(rows["estimate"], rows.index, c=colour, marker=marker, **dots)
+    if named and "observed" in units:
+        _keep_in_view(axes, units)
+    axes.axvline(benchmark, color="black", linewidth=0.8, label="benchmark")
+    axes.set_yticks(*((units.index, map(_short, units["unit"])) if named else ([],)))
+    axes.set(xlabel=label, ylim=(len(units) - 0.3, -0.7))
+    axes.set_ylabel("" if named else f"{len(units):,} units")
+    if percent:
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+    figure.legend(loc="outside upper center", ncols=5)
+    return figure
+
+
+def _keep_in_view(axes: Axes, units: pd.DataFrame) -> None:
+    """Draw the observed values, but let no wild one squeeze the intervals."""
+    low, high = units["lower"].min(), units["upper"].max()
+    near = units[units["observed"].between(2 * low - high, 2 * high - low)]
+    axes.scatter(
+        near["observed"], near.index, c="black", marker="x", s=16, lw=0.8, label="observed"
+    )
+
+
+def funnel_figure(
+    units: pd.DataFrame,
+    curves: Mapping[str, pd.DataFrame],
+    label: str,
+    volume_label: str,
+    centre: float,
+    *,
+    percent: bool = False,
+    acceptable: tuple[float, float] | None = None,
+) -> Figure:
+    """`units` has `unit`, `volume`, `observed` and `verdict`.
+
+    Each of the named `curves` is indexed by volume, and has a column for each line. The columns
+    of `Funnel.limits` are dashed for 95%. The `acceptable` range is shaded.
+    """
+    figure = Figure(figsize=(_WIDTH, 4.6))
+    axes = figure.subplots()
+    for (name, lines), colour in zip(curves.items(), COLOURS[2:], strict=False):
+        for column, line in lines.items():
+            side, _, level = str(column).partition("_")
+            legend = None if side == "lower" else f"{level}% {name}" if level else name
+            axes.plot(line, color=colour, linestyle=_LINES.get(level, "-"), lw=1.1, label=legend)
+    many = len(units) > _MOST_VECTORS
+    for name, rows, colour, marker in _by_verdict(units):
+        dots = {"s": 5 if many else 22, "label": name, "zorder": 3, "rasterized": many}
+        axes.scatter(rows["volume"], rows["observed"], c=colour, marker=marker, **dots)
+    axes.axhline(centre, color="black", linewidth=0.8)
+    # Tiny units and their limits reach far, and would flatten everyone else.
+    shown = units["observed"].quantile([0.005, 0.995] if many else [0, 1]).to_numpy()
+    ends = [*shown, centre, *(v for c in curves.values() for v in c.iloc[len(c) * 2 // 3].dropna())]
+    margin = 0.08 * (np.ptp(ends) or 1)
+    axes.set(xlabel=volume_label, ylabel=label, ylim=(min(ends) - margin, max(ends) + margin))
+    if acceptable:
+        axes.axhspan(*acceptable, color=GREY, alpha=0.12, linewidth=0, label="meets the target")
+    if units["volume"].max() > 30 * units["volume"].min():
+        axes.set_xscale("log")
+        plain_log_ticks(axes.xaxis)
+    flagged = units[units["verdict"].isin(["better", "worse"])]
+    if len(flagged) <= _MOST_LABELLED:
+        middle = axes.transData.inverted().transform(axes.transAxes.transform((0.7, 0)))[0]
+        for unit, x, y in flagged[["unit", "volume", "observed"]].to_numpy():
+            side = "right" if x > middle else "left"
+            axes.annotate(_short(unit), (x, y), (0, 5), textcoords="offset points", size=8, ha=side)
+    if percent:
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    figure.legend(loc="outside upper center", ncols=4)
+    return figure
+
+
+def trend_figure(units: pd.DataFrame, label: str, *, percent: bool = False) -> Figure:
+    """A small panel for each unit, from the rows of `Cards.units`."""
+    periods = list(units["period"].cat.remove_unused_categories().cat.categories)
+    by_unit = units.groupby("unit", sort=False)
+    across = min(4, len(by_unit))
+    down = -(-len(by_unit) // across)
+    figure = Figure(figsize=(_WIDTH, 1.3 + 1.5 * down))
+    panels = figure.subplots(down, across, squeeze=False).ravel()
+    low = min(units["smoothed_lower"].min(), units["observed"].quantile(0.02))
+    high = max(units["smoothed_upper"].max(), units["observed"].quantile(0.98))
+    margin, x = 0.06 * (high - low), np.arange(len(periods))
+    for position, (axes, (unit, rows)) in enumerate(zip(panels, by_unit, strict=False)):
+        rows = rows.set_index(rows["period"].astype(str)).reindex(periods)
+        band = rows["smoothed_lower"], rows["smoothed_upper"]
+        axes.fill_between(x, *band, color=COLOURS[0], alpha=0.18, lw=0, label="95% interval")
+        axes.plot(x, rows["smoothed"], ".-", color=COLOURS[0], label="smoothed")
+        axes.plot(x, rows["observed"], "x", color="black", ms=4, mew=0.8, label="observed")
+        axes.plot(x, rows["benchmark"], "--", color=GREY, linewidth=1, label="benchmark")
+        axes.set_title(_short(unit), size=9)
+        axes.set(xlim=(-0.4, len(x) - 0.6), ylim=(low - margin, high + margin))
+        lowest = position >= len(by_unit) - across
+        axes.set_xticks(*((x, periods) if lowest else ([], [])), rotation=90, size=8)
+        axes.yaxis.set_major_locator(MaxNLocator(3))
+        if percent:
+            axes.yaxis.set_major_formatter(PercentFormatter(1))
+    for axes in panels[len(by_unit) :]:
+        axes.remove()
+    figure.supylabel(label, size=10)
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
+    return figure
+
+
+def _by_verdict(units: pd.DataFrame) -> list[tuple[str, pd.DataFrame, str, str]]:
+    kinds = units["verdict"].astype(str).where(units["verdict"].isin(list(_MARKS)), "other")
+    return [
+        ("no clear difference" if kind == "other" else kind, units[kinds == kind], *mark)
+        for kind, mark in reversed(_MARKS.items())
+        if (kinds == kind).any()
+    ]
+
+
+def _short(name: object) -> str:
+    text = str(name)
+    return text if len(text) <= 32 else f"{text[:20]}…{text[-11:]}"
