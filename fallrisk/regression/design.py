@@ -172,7 +172,7 @@ def read_outcome(formula: Formula, columns: Columns) -> tuple[Floats, Floats]:
     match formula.outcome_parts:
         case [first, second]:
             counts = np.array([columns.evaluate(first), columns.evaluate(second)])
-            faulty = ((counts < 0) | (counts % 1 > 0)).any(axis=0)
+            faulty = np.logical_or(*((counts < 0) | (counts % 1 > 0)))
             columns.refuse(faulty, f"{formula.outcome} needs whole numbers from 0 up")
             return counts[0], counts.sum(axis=0)
         case [ast.Name(name)] if not pd.api.types.is_numeric_dtype(columns.cells(name).dtype):

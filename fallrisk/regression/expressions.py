@@ -119,7 +119,7 @@ class Columns:
 
     def refuse(self, faulty: Bools, fault: str) -> None:
         if faulty.any():
-            where = place(self.table, self.table.index[faulty.argmax()])
+            where = place(self.table, self.table.index[int(faulty.argmax())])
             raise InputError(
                 f"{where}: {fault} (rows like it: {faulty.sum():,}). "
                 "Correct the cells, leave them empty or change the formula."

@@ -9,6 +9,7 @@ from fallrisk.arrays import Bools, Floats
 from fallrisk.errors import InputError, listing
 
 SEPARATED_SD = 2.5
+NO_CONVERGENCE = "The model does not converge. Use fewer terms, or group rare categories."
 _BLOCK = 4096  # rows that stay in the processor's cache
 _MOST_STEPS = 200
 
@@ -115,7 +116,7 @@ def _maximise(
 
     def height(at: Floats) -> tuple[float, Floats]:
         log_odds = matrix @ at
-        return _log_kernel(log_odds, events, trials) - penalty @ at**2 / 2, log_odds
+        return _log_kernel(log_odds, events, trials) - float(penalty @ at**2) / 2, log_odds
 
     estimate = np.zeros(len(penalty))
     estimate[0] = logit(events.sum() / trials.sum())
@@ -124,13 +125,13 @@ def _maximise(
         risk = expit(log_odds)
         score = (events - trials * risk) @ matrix - penalty * estimate
         information = gram(matrix, trials * risk * (1 - risk)) + np.diag(penalty)
-        step = np.linalg.lstsq(information, score, rcond=1e-15)[0]
+        step: Floats = np.linalg.lstsq(information, score, rcond=1e-15)[0].astype(float)
         if score @ step < 1e-8:
             return estimate + step, step
         while (tried := height(estimate + step))[0] < best - 1e-12 * abs(best):
             step /= 2
         estimate, (best, log_odds) = estimate + step, tried
-    raise InputError("The model does not converge. Use fewer terms, or group rare categories.")
+    raise InputError(NO_CONVERGENCE)
 
 
 def _undetermined(matrix: Floats) -> Bools:
