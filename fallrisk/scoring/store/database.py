@@ -106,7 +106,7 @@ def _revision(connection: sa.Connection) -> str | None:
     revision = ""
     if schema.REVISION_TABLE in taken:
         found = connection.exec_driver_sql(f"SELECT * FROM {schema.REVISION_TABLE}").mappings()
-        revision = str(next(iter(found.all()), {}).get("version_num"))
+        revision = "".join(str(row.get("version_num")) for row in found)
     if not (revision.isdecimal() and len(revision) == len(schema.REVISION)):
         raise StoreError(
             f"{_LABEL}'s database holds something else under the names {listing(sorted(taken))}. "

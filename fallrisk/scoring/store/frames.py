@@ -8,6 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import sqlalchemy as sa
 
+from fallrisk.garbage import uncollected
+
 _ARROW_TYPES = {
     "str": pa.large_string(),
     "time": pa.timestamp("us", "UTC"),
@@ -32,9 +34,15 @@ def _cells(values: pd.Series, dtype: str) -> list[Any]:
     if dtype == "str":
         # PostgreSQL refuses a NUL, and one in a patient's record must not cost everyone's score.
         values = values.astype("str").fillna("").str.replace("\0", "\ufffd")
-    return list(values.astype(pd.api.types.pandas_dtype(dtype)).to_numpy(object, na_value=None))
+    return plain(values.astype(pd.api.types.pandas_dtype(dtype)))
 
 
+def plain(values: pd.Series) -> list[Any]:
+    """With None for every kind of missing value."""
+    return list(pa.array(values, from_pandas=True).to_pylist())
+
+
+@uncollected()
 def fetched(connection: sa.Connection | None, query: sa.Select[Any], zone: str) -> pd.DataFrame:
     """Typed even if empty. Rows are packed as they come, as Python's take far more memory."""
     dtypes = {c.name: c.info["dtype"] for c in query.selected_columns}

@@ -3,13 +3,14 @@
 import json
 from datetime import UTC, datetime
 from hashlib import sha256
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import sqlalchemy as sa
 
+from fallrisk.garbage import uncollected
 from fallrisk.scoring.run import Run
 from fallrisk.scoring.store import schema
-from fallrisk.scoring.store.frames import cells, to_parquet
+from fallrisk.scoring.store.frames import cells, plain, to_parquet
 from fallrisk.scoring.store.schema import runs
 
 
@@ -18,6 +19,7 @@ class Saved(NamedTuple):
     is_new: bool
 
 
+@uncollected()
 def add(connection: sa.Connection, run: Run) -> Saved:
     """The caller is the only writer, so the latest version stays the latest."""
     parts = {
@@ -26,7 +28,7 @@ def add(connection: sa.Connection, run: Run) -> Saved:
     }
     model, mapping = _digest(run.model), _digest(run.mapping)
     # Of the values and not of the Parquet, whose bytes change with the library's version.
-    states = [list(run.inputs), run.inputs.to_numpy(object, na_value=None).tolist()]
+    states = {name: plain(values) for name, values in run.inputs.items()}
     digest = _digest(json.dumps([model, mapping, parts[schema.scores], states], default=str))
 
     key = {"site": run.site, "time": run.time.tz_convert(UTC).to_pydatetime(), "kind": run.kind}
@@ -53,7 +55,8 @@ def add(connection: sa.Connection, run: Run) -> Saved:
         cautions=sum(map(bool, parts[schema.scores]["caution"])),
         notes=run.notes,
     )
-    (id,) = connection.execute(heading).inserted_primary_key or ()
+    # Not by RETURNING, which the SQLite of many servers is too old for.
+    (id,) = cast(tuple[int], connection.execute(heading).inserted_primary_key)
     connection.execute(schema.inputs.insert(), {"run": id, "parquet": to_parquet(run.inputs)})
     for table, columns in parts.items():
         lines = enumerate(zip(*columns.values(), strict=True), 1)
