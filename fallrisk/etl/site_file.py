@@ -220,11 +220,16 @@ class FallTable(TableAboutStays):
 AnyTable = StayTable | TransferTable | EventTable | FallTable
 
 
-class Reporting(Period):
+class _Lagged(Settings):
+    """A base of its own, so that `lag` is read before the `until` that follows from it."""
+
+    lag: Duration | None = None
+
+
+class Reporting(Period, _Lagged):
     """When and where every fall has been reported."""
 
     start: Day = Field(alias="from")
-    lag: Duration | None = None
     until: Day | None = Field(None, validate_default=True)
     wards: Names | None = None
 
