@@ -239,7 +239,7 @@ class Reporting(Period, _Lagged):
         if "lag" not in info.data:  # it has a mistake of its own
             return until
         if (until is None) == ((lag := info.data["lag"]) is None):
-            raise ValueError("this setting is needed, or else a `lag` such as 7d, but not both")
+            raise ValueError("give either `until`, or a `lag` such as 7d")
         # The last day that ended that long ago in every time zone.
         return until or (datetime.now(UTC) - lag - timedelta(hours=36)).date()
 

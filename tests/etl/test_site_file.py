@@ -32,7 +32,7 @@ def notes(**settings):
         ({"schedule": {"length": "12h"}}, "at least the stride"),
         ({"period": {"from": "20150301"}}, "period.from: write a date"),
         ({"period": {"from": "2015-03-02", "until": "2015-03-01"}}, "`until` is before `from`"),
-        ({"falls": {"complete": {"until": None}}}, "falls.complete.until: this setting is needed"),
+        ({"falls": {"complete": {"until": None}}}, "falls.complete: give either `until`"),
         ({"stays": {"table": "stays"}}, "stays: give one of"),
         ({"stays": {"file": None, "table": "stays"}}, "no `database` is set"),
         ({"stays": {"file": "absent.csv"}}, r"absent\.csv: there is no such file"),
