@@ -59,7 +59,8 @@ def fetched(connection: sa.Connection | None, query: sa.Select[Any], zone: str) 
 
 
 def to_parquet(frame: pd.DataFrame) -> bytes:
-    return frame.to_parquet(index=False, compression="zstd", write_statistics=False)
+    bare = pd.DataFrame(frame)  # without its attrs, which Parquet would keep
+    return bare.to_parquet(index=False, compression="zstd", write_statistics=False)
 
 
 def from_parquet(content: bytes) -> pa.Table:
