@@ -1,4 +1,5 @@
 from . import bn as bn
+from . import profiling as profiling
 from .errors import InputError as InputError
 from .etl import load_site as load_site
 from .evaluation.design import Design as Design
@@ -7,6 +8,7 @@ from .reports.check_page import write_check_page as write_check_page
 from .reports.model_page import write_model_page as write_model_page
 from .reports.study_page import write_report as write_report
 from .training.thresholds import AlertRule as AlertRule
+from .workflows.adjustment import write_adjustment as write_adjustment
 from .workflows.checking import check as check
 from .workflows.concepts import concepts as concepts
 from .workflows.concepts import starter_map as starter_map
@@ -16,6 +18,8 @@ from .workflows.init import init as init
 from .workflows.models import pool as pool
 from .workflows.models import share as share
 from .workflows.outputs import write_scores as write_scores
+from .workflows.profiling import write_cards as write_cards
+from .workflows.profiling import write_outliers as write_outliers
 from .workflows.scoring import score as score
 from .workflows.scoring import score_all as score_all
 from .workflows.sites import windows as windows
@@ -24,3 +28,5 @@ from .workflows.tracing import trace as trace
 from .workflows.training import train as train
 from .workflows.validation import evaluate as evaluate
 from .workflows.validation import validate as validate
+from .workflows.wards import ward_counts as ward_counts
+from .workflows.wards import write_ward_cards as write_ward_cards

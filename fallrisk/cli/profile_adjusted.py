@@ -1,5 +1,78 @@
-"""Commands."""
+"""The `profile adjusted` command."""
 
 from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
 
-COMMANDS: tuple[Callable[..., None], ...] = ()
+from typer import Argument, Option
+
+import fallrisk
+from fallrisk.cli.arguments import protect_inputs
+from fallrisk.cli.terminal import note, say
+
+
+def adjusted(
+    table: Annotated[
+        Path, Argument(metavar="TABLE", help="A row for each patient: CSV, Parquet or .xlsx.")
+    ],
+    formula: Annotated[str, Option(metavar="TEXT", help='Such as "died ~ age + sex + C(type)".')],
+    unit: Annotated[str, Option(metavar="COLUMN", help="The hospital or ward.")],
+    out: Annotated[
+        Path, Option("--out", "-o", metavar="DIR", help="Write a page and tables here.")
+    ],
+    later: Annotated[
+        Path | None, Option(metavar="TABLE", help="Test the models on a later period's patients.")
+    ] = None,
+    min_cases: Annotated[int, Option(metavar="N", help="Leave out units with fewer cases.")] = 0,
+    max_missing: Annotated[
+        float, Option(metavar="SHARE", help="Leave out units with more outcomes missing.")
+    ] = 1,
+    transferred: Annotated[
+        str | None, Option(metavar="TEST", help="Leave out these patients, as transferred out.")
+    ] = None,
+    max_transferred: Annotated[
+        float, Option(metavar="SHARE", help="Leave out units with more patients transferred.")
+    ] = 1,
+    exclude: Annotated[
+        list[str] | None,
+        Option(
+            metavar="TEST", help='Leave out patients: a yes/no column, or "age < 1". Repeatable.'
+        ),
+    ] = None,
+    higher_is_better: Annotated[
+        bool, Option("--higher-is-better", help="The outcome is a good one, such as survival.")
+    ] = False,
+    encoding: Annotated[str, Option(metavar="NAME", help="The encoding of a CSV file.")] = "utf-8",
+) -> None:
+    """Compare hospitals or wards after allowing for their patients' risks."""
+    from fallrisk import profiling
+    from fallrisk.profiling.adjustment.wording import summary, validation_summary
+    from fallrisk.regression.formula import parse_formula
+    from fallrisk.tables import read_table
+    from fallrisk.workflows.adjustment import PAGE, files_written
+
+    protect_inputs(files_written(out), [table, later])
+    names = [unit, *parse_formula(formula).columns]
+    rules = profiling.Eligibility(
+        min_cases, max_missing, transferred, max_transferred, tuple(exclude or ())
+    )
+    patients = read_table(table, names, encoding=encoding)
+    adjustment = profiling.adjust(patients, formula, unit=unit, eligibility=rules)
+    sentences, notes, validation = summary(adjustment), adjustment.notes, None
+    if later:
+        validation = profiling.validate_adjustment(
+            patients,
+            read_table(later, names, encoding=encoding),
+            formula,
+            unit=unit,
+            eligibility=rules,
+        )
+        sentences, notes = sentences + validation_summary(validation), notes + validation.notes
+    fallrisk.write_adjustment(adjustment, out, validation, higher_is_better=higher_is_better)
+    note(notes)
+    if not later and any(path.exists() for path in files_written(out) if "later_" in path.name):
+        note([f"The later_ tables in {out} are from another run."])
+    say("\n".join([*sentences, f"Wrote {out / PAGE} and its tables."]))
+
+
+COMMANDS: tuple[Callable[..., None], ...] = (adjusted,)

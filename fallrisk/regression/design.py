@@ -4,7 +4,6 @@
 gives other rows with their outcomes, and `design.encode(new)` rows that need have none.
 """
 
-import ast
 import math
 from dataclasses import dataclass, replace
 from itertools import product
@@ -19,13 +18,11 @@ from fallrisk.regression.expressions import Columns
 from fallrisk.regression.formula import Formula, parse_formula
 from fallrisk.regression.likelihood import independent_columns
 from fallrisk.regression.variables import Coding, learn_coding, read_variable
-from fallrisk.tables import fold, place
-from fallrisk.tables.cells import number
+from fallrisk.tables import place
 
 INTERCEPT = "Intercept"
 MOST_COLUMNS = 500
 MOST_CELLS = 250_000_000
-_OUTCOME_WORDS = {"yes": 1, "y": 1, "true": 1, "no": 0, "n": 0, "false": 0}
 
 
 @dataclass(frozen=True)
@@ -145,12 +142,8 @@ def learn_cases(table: pd.DataFrame, formula: Formula | str) -> Cases:
     """The rows to fit: those without a blank. Levels, centring and knots come from them."""
     formula = parse_formula(formula) if isinstance(formula, str) else formula
     columns = Columns(table)
-    blanks = _blanks(columns, formula.columns)
     events, trials = read_outcome(formula, columns)
-    complete = ~np.any(list(blanks.values()), axis=0) & (trials > 0)
-    if not complete.any():
-        faults = listing(f"{fault} in {rows.sum():,}" for fault, rows in blanks.items())
-        raise InputError(f"{place(table)}: none of {len(table):,} rows is complete: {faults}.")
+    complete = complete_rows(formula, columns, trials)
     if events[complete].sum() in (0, trials[complete].sum()):
         raise InputError(
             f"{place(table)}: {formula.outcome} is the same in all {complete.sum():,} complete "
@@ -169,24 +162,22 @@ def learn_cases(table: pd.DataFrame, formula: Formula | str) -> Cases:
 
 def read_outcome(formula: Formula, columns: Columns) -> tuple[Floats, Floats]:
     """Each row's events and trials. Its events are NaN where the outcome is blank."""
-    match formula.outcome_parts:
-        case [first, second]:
-            counts = np.array([columns.evaluate(first), columns.evaluate(second)])
-            faulty = np.logical_or(*((counts < 0) | (counts % 1 > 0)))
-            columns.refuse(faulty, f"{formula.outcome} needs whole numbers from 0 up")
-            return counts[0], counts.sum(axis=0)
-        case [ast.Name(name)] if not pd.api.types.is_numeric_dtype(columns.cells(name).dtype):
-            text = columns.text(name)
-            meanings = [_OUTCOME_WORDS.get(fold(cell), number(cell)) for cell in text.categories]
-            events = np.append(np.nan_to_num(meanings, nan=-1), np.nan)[text.codes]
-        case parts:
-            events = columns.evaluate(parts[0])
-    columns.refuse(
-        (events != 0) & (events != 1) & ~np.isnan(events),
-        f"the outcome {formula.outcome} must be 0 or 1, yes or no, or a test such as "
-        "I(status == 'dead')",
-    )
-    return events, np.ones(len(events))
+    parts = formula.outcome_parts
+    if len(parts) == 1:
+        return columns.yes_or_no(parts[0]), np.ones(len(columns.table))
+    counts = np.array([columns.evaluate(part) for part in parts])
+    faulty = np.logical_or(*((counts < 0) | (counts % 1 > 0)))
+    columns.refuse(faulty, f"{formula.outcome} needs whole numbers from 0 up")
+    return counts[0], counts.sum(axis=0)
+
+
+def complete_rows(formula: Formula, columns: Columns, trials: Floats) -> Bools:
+    blanks, table = _blanks(columns, formula.columns), columns.table
+    complete: Bools = ~np.any(list(blanks.values()), axis=0) & (trials > 0)
+    if not complete.any():
+        faults = listing(f"{fault} in {rows.sum():,}" for fault, rows in blanks.items())
+        raise InputError(f"{place(table)}: none of {len(table):,} rows is complete: {faults}.")
+    return complete
 
 
 def _blanks(columns: Columns, names: list[str]) -> dict[str, Bools]:

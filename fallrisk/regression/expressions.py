@@ -11,6 +11,7 @@ import pandas as pd
 from fallrisk.arrays import Bools, Floats
 from fallrisk.errors import InputError, suggestion
 from fallrisk.tables import as_numbers, as_text, find_column, fold, place
+from fallrisk.tables.cells import number
 
 QUOTED = r"""`[^`]*`|'[^']*'|"[^"]*\""""
 NAME = r"(?<![\w.])[^\W\d][\w.]*"
@@ -37,6 +38,7 @@ _OPERATORS: dict[type, np.ufunc] = {
     ast.Gt: np.greater,
     ast.GtE: np.greater_equal,
 }
+_ANSWERS = {"yes": 1, "y": 1, "true": 1, "no": 0, "n": 0, "false": 0}
 _MOST_NODES = 200
 
 
@@ -103,9 +105,12 @@ class Columns:
             raise InputError(f"{place(self.table)}: there is no column {name!r}. {choices}")
         return self.table[found]
 
+    def is_typed(self, name: str) -> bool:
+        """Whether the column is stored as numbers, and not as text."""
+        return pd.api.types.is_numeric_dtype(self.cells(name).dtype)
+
     def _blank(self, name: str) -> Bools:
-        typed = pd.api.types.is_numeric_dtype(self.cells(name).dtype)
-        return np.isnan(self._numbers(name)) if typed else np.asarray(self.text(name).isna())
+        return np.isnan(self._numbers(name)) if self.is_typed(name) else self.text(name).codes < 0
 
     def evaluate(self, tree: ast.expr) -> Floats:
         """A number for each row, or NaN where a cell is blank."""
@@ -116,6 +121,20 @@ class Columns:
             values = self._value(tree)
         self.refuse(~blank & ~(np.abs(values) < 1e100), f"{ast.unparse(tree)} is not finite")
         return np.where(blank, np.nan, values)
+
+    def yes_or_no(self, tree: ast.expr) -> Floats:
+        """1 or 0 for each row, or NaN where a cell is blank."""
+        if isinstance(tree, ast.Name) and not self.is_typed(tree.id):
+            text = self.text(tree.id)
+            meanings = [_ANSWERS.get(fold(cell), number(cell)) for cell in text.categories]
+            values: Floats = np.append(np.nan_to_num(meanings, nan=-1), np.nan)[text.codes]
+        else:
+            values = self.evaluate(tree)
+        self.refuse(
+            (values != 0) & (values != 1) & ~np.isnan(values),
+            f"{ast.unparse(tree)} must be 0 or 1, yes or no, or a test such as I(status == 'dead')",
+        )
+        return values
 
     def refuse(self, faulty: Bools, fault: str) -> None:
         if faulty.any():

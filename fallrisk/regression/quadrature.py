@@ -1,6 +1,6 @@
 """The random-intercept likelihood, by adaptive Gauss-Hermite quadrature.
 
-A unit's effect is written sd × z, with z standard normal. The likelihood is then even and smooth
+A unit's effect is written sd * z, with z standard normal. The likelihood is then even and smooth
 in sd, so an estimate of zero is an ordinary maximum and not a boundary.
 """
 
@@ -92,7 +92,7 @@ def integrate(rows: Pooled, at: Floats, nodes: int, start: Floats) -> Surface:
     powers = np.stack([np.ones_like(z), z, z**2], axis=1)
     height, shares = float(rows.events @ fixed), np.empty_like(z)
     scores, curvatures = np.empty((*z.shape, len(at))), np.empty((3, len(odds)))
-    # A unit at a time keeps its nodes × rows in the processor's cache.
+    # A unit at a time keeps its nodes by rows in the processor's cache.
     for unit, (low, high) in enumerate(pairwise(rows.bounds.tolist())):
         trials = rows.trials[low:high]
         risk = factors[unit, :, np.newaxis] * odds[low:high]

@@ -110,12 +110,9 @@ def learn_coding(variable: Variable, columns: Columns, rows: Bools) -> Coding:
 
 def _words(variable: Variable, columns: Columns) -> bool:
     """Whether a bare column holds categories. Numbers with a stray word among them do not."""
-    if not isinstance(variable.tree, ast.Name):
+    if not isinstance(variable.tree, ast.Name) or columns.is_typed(variable.tree.id):
         return False
-    kind = columns.cells(variable.tree.id).dtype
-    if pd.api.types.is_numeric_dtype(kind):
-        return False
-    cells = columns.text(variable.tree.id).categories
+    kind, cells = columns.cells(variable.tree.id).dtype, columns.text(variable.tree.id).categories
     if isinstance(kind, pd.CategoricalDtype) or not any(np.isfinite(number(c)) for c in cells):
         return True
     try:

@@ -1,0 +1,1 @@
+"""Comparing units after allowing for their patients' risks."""

@@ -1,0 +1,124 @@
+"""Which units and patients are compared. None is left out unless that is asked for."""
+
+import ast
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from fallrisk.arrays import Bools, Ints
+from fallrisk.errors import InputError, listing
+from fallrisk.regression.design import Cases, complete_rows, learn_cases, read_outcome
+from fallrisk.regression.expressions import Columns, parse_expression
+from fallrisk.regression.formula import Formula
+from fallrisk.tables import find_column, place
+from fallrisk.tables.cells import number
+
+
+@dataclass(frozen=True)
+class Eligibility:
+    """`transferred` and each of `exclude` is a yes-or-no column, or a test such as `age < 1`."""
+
+    min_cases: int = 0
+    max_missing: float = 1  # the share of a unit's cases that may lack their outcome
+    transferred: str | None = None
+    max_transferred: float = 1
+    exclude: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not (0 <= self.max_missing <= 1 and 0 <= self.max_transferred <= 1):
+            raise InputError("Give a share between 0 and 1, such as 0.1 for 10%.")
+        if self.max_transferred < 1 and not self.transferred:
+            raise InputError("To limit transfers, name the column that marks those transferred.")
+
+
+@dataclass(frozen=True)
+class Intake:
+    table: pd.DataFrame
+    unit: Ints  # for each row, a position in `roster`, or -1
+    eligible: Bools  # for each row
+    roster: pd.DataFrame  # every `unit`, and the `reason` why it is left out, if it is
+    notes: list[str]
+
+    @property
+    def assessable(self) -> pd.Series:
+        return self.roster["unit"][self.roster["reason"].isna()]
+
+    def cases(self, formula: Formula) -> Cases:
+        if (count := len(self.assessable)) < 2:
+            problem = f"{place(self.table)}: a comparison needs two units, and has {count}."
+            raise InputError(" ".join([problem, *self.notes]))
+        return learn_cases(self.table[self.eligible], formula)
+
+    def positions(self, cases: Cases) -> Ints:
+        """For cases made from the eligible rows, each one's place among the assessable units."""
+        return np.searchsorted(self.assessable.index, self.unit[self.eligible][cases.used])
+
+    def without_units(self, failing: Bools, reason: str) -> "Intake":
+        if not (fresh := failing & self.roster["reason"].isna().to_numpy()).any():
+            return self
+        rows = self.eligible & fresh[self.unit]
+        note = (
+            f"Left out {fresh.sum():,} of {len(fresh):,} units, and their {rows.sum():,} rows: "
+            f"{reason} ({listing(self.roster['unit'][fresh], most=5)})."
+        )
+        return replace(
+            self,
+            eligible=self.eligible & ~rows,
+            roster=self.roster.assign(reason=self.roster["reason"].mask(fresh, reason)),
+            notes=[*self.notes, note],
+        )
+
+    def without_rows(self, failing: Bools, reason: str) -> "Intake":
+        rows = self.eligible & failing
+        note = f"Left out {rows.sum():,} of {len(rows):,} rows: {reason}."
+        return replace(self, eligible=self.eligible & ~rows, notes=[*self.notes, note])
+
+
+def take_in(table: pd.DataFrame, formula: Formula, unit: str, rules: Eligibility) -> Intake:
+    """Units are judged on all their rows, before any patient is left out."""
+    columns = Columns(table)
+    if columns.cells(unit).name in [columns.cells(name).name for name in formula.columns]:
+        raise InputError(
+            f"{unit!r} names the units, which the model adds. Take it out of the formula."
+        )
+    cells = columns.text(unit).remove_unused_categories()
+    if not len(cells.categories):
+        raise InputError(f"{place(table)}: no row names its unit in {unit!r}.")
+    names = sorted(cells.categories, key=lambda name: (np.nan_to_num(number(name)), name))
+    codes = cells.reorder_categories(names).codes.astype(int)
+    events, trials = read_outcome(formula, columns)
+    complete = complete_rows(formula, columns, trials)
+    roster = pd.DataFrame({"unit": names, "reason": None}, dtype="str")
+    empty = table.attrs.get("empty_rows")
+    notes = [f"Skipped {empty:,} empty rows."] if empty else []
+    intake = Intake(table, codes, np.ones(len(table), dtype=bool), roster, notes)
+    if (codes < 0).any():
+        intake = intake.without_rows(codes < 0, f"{unit} is blank")
+
+    def count(rows: Bools) -> Ints:
+        return np.bincount(codes + 1, rows * np.nan_to_num(trials, nan=1), len(names) + 1)[1:]
+
+    cases = count(intake.eligible)
+    tests = {
+        test: _holds(test, columns) for test in filter(None, (rules.transferred, *rules.exclude))
+    }
+    intake = intake.without_units(cases < rules.min_cases, f"fewer than {rules.min_cases} cases")
+    for rows, most, fault in (
+        (tests.get(rules.transferred or ""), rules.max_transferred, "were transferred"),
+        (np.isnan(events), rules.max_missing, "lack their outcome"),
+    ):
+        if rows is not None:
+            failing = count(rows) / np.maximum(cases, 1) > most
+            intake = intake.without_units(failing, f"over {100 * most:g}% of cases {fault}")
+    for test, rows in tests.items():
+        intake = intake.without_rows(rows, test)
+    return intake.without_units(count(intake.eligible & complete) == 0, "no complete, eligible row")
+
+
+def _holds(test: str, columns: Columns) -> Bools:
+    """A blank leaves the patient in."""
+    is_column = find_column(columns.table, test) is not None
+    return np.asarray(
+        columns.yes_or_no(ast.Name(test) if is_column else parse_expression(test)) == 1
+    )

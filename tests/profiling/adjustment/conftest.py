@@ -1,0 +1,19 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+
+@pytest.fixture
+def patients():
+    """Makes synthetic patients. Hospital h has `effects[h]`, and older patients as h rises."""
+
+    def patients(effects, size=200, seed=0):
+        random = np.random.default_rng(seed)
+        hospital = np.repeat(np.arange(len(effects)), size)
+        age = random.normal(60 + 20 * hospital / len(effects), 10).round()
+        risk = expit(-2 + (age - 70) / 12 + np.asarray(effects)[hospital])
+        died = 1 * (random.random(len(age)) < risk)
+        return pd.DataFrame({"hospital": hospital, "age": age, "died": died})
+
+    return patients
