@@ -1,20 +1,20 @@
 """Report cards: each unit's likely true value, and the chance that it beats its benchmark."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, TypedDict, Unpack
 
 import numpy as np
 import pandas as pd
 
-from fallrisk.arrays import Floats, Ints
+from fallrisk.arrays import Floats
 from fallrisk.errors import InputError, listing
 from fallrisk.profiling.funnels import POSITIONS
 from fallrisk.profiling.measures import MEAN, PROPORTION, RATE, RATIO, Measure
 from fallrisk.profiling.peers import CERTAIN, compare
 from fallrisk.profiling.priors import Benchmark, PriorName
-from fallrisk.profiling.returns import KEYS, read_returns
+from fallrisk.profiling.returns import KEYS, models, read_returns
 from fallrisk.profiling.smoothing import smooth
 from fallrisk.progress import announce
 from fallrisk.tables import categorical
@@ -45,10 +45,6 @@ class Cards:
     notes: list[str]
     totals: Floats  # each row of `units` as its family sees it, or NaN if it is not assessable
     sizes: Floats
-
-    def models(self) -> Iterator[tuple[dict[str, str], Ints]]:
-        """For each row of `groups`, its labels and the positions of its units."""
-        return _models(self.units, self.sizes)
 
 
 def rate_cards(
@@ -86,35 +82,6 @@ def mean_cards(
     return _cards(table, MEAN, columns, options)
 
 
-def overall_index(*cards: Cards) -> pd.DataFrame:
-    """The chance that a unit beats its benchmark on all indicators, if they are independent.
-
-    It falls with their number, so it is empty for a unit that lacks one that its peers have.
-    """
-    labels = [key for key in ("group", "period") if all(key in one.units for one in cards)]
-    rows = pd.concat(
-        one.units[["unit", *labels, "quality_index"]].assign(
-            indicator=one.units.groupby(one.units.get("indicator", np.zeros(len(one.units))))
-            .ngroup()
-            .mul(len(cards))
-            .add(position)
-        )
-        for position, one in enumerate(cards)
-    ).assign(everyone=0)
-    if rows.duplicated(["unit", *labels, "indicator"]).any():
-        raise InputError("For an overall index, give all cards the same periods and peer groups.")
-    rows["wanted"] = rows.groupby(["everyone", *labels])["indicator"].transform("nunique")
-    overall = rows.groupby(["unit", *labels], sort=False).agg(
-        indicators=("quality_index", "count"),
-        overall_index=("quality_index", "prod"),
-        wanted=("wanted", "first"),
-    )
-    overall["overall_index"] = overall["overall_index"].where(
-        overall["indicators"] == overall.pop("wanted")
-    )
-    return overall.reset_index()
-
-
 def _cards(
     table: pd.DataFrame, measure: Measure, columns: Mapping[str, str], options: Options
 ) -> Cards:
@@ -127,7 +94,7 @@ def _cards(
     totals, sizes = _totals_and_sizes(rows, measure)
     results: dict[str, Floats] = defaultdict(lambda: np.full(len(rows), np.nan))
     groups, remarked = [], defaultdict(list)
-    for labels, at in _models(rows, sizes):
+    for labels, at in models(rows):
         announce(" ".join(["Comparing units", *labels.values()]))
         prior = options.get("prior", "hierarchical")
         comparison = compare(measure.family, totals[at], sizes[at], prior, target)
@@ -144,16 +111,8 @@ def _cards(
     units = rows.assign(observed=totals / sizes, **_judged(results, reason, higher))
     if "period" in units:
         data = units.assign(total=totals, size=sizes, estimate_size=results["estimate_size"])
-        smoothed = smooth(measure.family, data[reason.isna()], options.get("halve_from", 3))
-        below = smoothed.cdf(results["benchmark"][reason.isna(), None])
-        below[np.isnan(results["below"][reason.isna()])] = np.nan
-        for name, values in {
-            "smoothed": smoothed.mean,
-            "smoothed_lower": smoothed.quantile(0.025),
-            "smoothed_upper": smoothed.quantile(0.975),
-            "smoothed_quality_index": 1 - below if higher else below,
-        }.items():
-            units.loc[reason.isna(), name] = values
+        usable = data[reason.isna()]
+        units = units.join(_smoothed(measure, usable, options.get("halve_from", 3), higher))
     name = options.get("name", columns.get("events") or columns["mean"])
     return Cards(name, measure, higher, units, pd.DataFrame(groups), notes, totals, sizes)
 
@@ -176,11 +135,27 @@ def _judged(results: Mapping[str, Floats], reason: pd.Series, higher: bool) -> d
     }
 
 
+def _smoothed(measure: Measure, rows: pd.DataFrame, halve_from: int, higher: bool) -> pd.DataFrame:
+    smoothed = smooth(measure.family, rows, halve_from)
+    below = smoothed.cdf(rows["benchmark"].where(rows["quality_index"].notna()).to_numpy()[:, None])
+    columns = {
+        "smoothed": smoothed.mean,
+        "smoothed_lower": smoothed.quantile(0.025),
+        "smoothed_upper": smoothed.quantile(0.975),
+        "smoothed_quality_index": 1 - below if higher else below,
+    }
+    table = pd.DataFrame(columns, rows.index)
+    # With no past, smoothing changes nothing.
+    first = smoothed.size[:, 0] == rows["estimate_size"].to_numpy()
+    table.loc[first] = rows.loc[first, ["estimate", "lower", "upper", "quality_index"]].to_numpy()
+    return table
+
+
 def _totals_and_sizes(rows: pd.DataFrame, measure: Measure) -> tuple[Floats, Floats]:
     sizes = rows[measure.volume].where(rows["reason"].isna()).to_numpy() / measure.per
     if measure is not MEAN:
         return rows["events"].where(rows["reason"].isna()).to_numpy(), sizes
-    for labels, at in _models(rows, sizes):
+    for labels, at in models(rows):
         sds = rows["sd"].to_numpy()[at]
         freedom = np.where(np.isnan(sds), 0, sizes[at] - 1)
         if not (squares := np.nansum(freedom * sds**2)):
@@ -190,12 +165,3 @@ def _totals_and_sizes(rows: pd.DataFrame, measure: Measure) -> tuple[Floats, Flo
             )
         sizes[at] *= freedom.sum() / squares
     return rows["mean"].to_numpy() * sizes, sizes
-
-
-def _models(rows: pd.DataFrame, sizes: Floats) -> Iterator[tuple[dict[str, str], Ints]]:
-    keys, usable = [key for key in KEYS if key in rows], np.flatnonzero(~np.isnan(sizes))
-    if not keys:
-        yield {}, usable
-        return
-    for labels, members in rows[keys].iloc[usable].groupby(keys):
-        yield dict(zip(keys, map(str, labels), strict=True)), members.index.to_numpy()

@@ -9,7 +9,7 @@ from fallrisk.arrays import Floats
 from fallrisk.profiling.families import Family, Values
 
 _MOST_STEPS = 100
-_CLOSE = 1e-5  # in probability; the step that follows squares it
+_CLOSE = 1e-4  # in probability; the step that follows squares it
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,16 @@
 """The figures that units return, checked and brought to one row a unit, period and indicator."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from fallrisk.arrays import Bools
+from fallrisk.arrays import Bools, Ints
 from fallrisk.errors import InputError, listing, suggestion
 from fallrisk.profiling.measures import MEAN, PROPORTION, Measure
-from fallrisk.tables import as_numbers, as_text, find_column, fold, place
+from fallrisk.tables import as_numbers, as_text, categorical, find_column, fold, place
 
 LARGEST = 1e9
 SMALLEST_VOLUME = 1e-9
@@ -29,7 +29,7 @@ def read_returns(
     table: pd.DataFrame, measure: Measure, columns: Mapping[str, str | None]
 ) -> Returns:
     """`columns` gives the table's name for each of ours that it has."""
-    cells = {role: column(table, name) for role, name in columns.items() if name is not None}
+    cells = {role: _column(table, name) for role, name in columns.items() if name is not None}
     if len({cell.name for cell in cells.values()}) < len(cells):
         raise InputError(f"{place(table)}: one column is named for two purposes. Name each once.")
     rows = pd.DataFrame(
@@ -40,14 +40,14 @@ def read_returns(
     is_total = rows["unit"].isin(totals).to_numpy()
     for role, cell in cells.items():
         for wrong, fault in _faults(rows, role, measure):
-            refuse(cell, wrong & ~is_total, fault)
+            _refuse(cell, wrong & ~is_total, fault)
     if totals:
         notes.append(f"Rows named {listing(totals)} are left out ({is_total.sum():,}).")
     repeated = rows.duplicated(labels).to_numpy() & ~is_total
     rows = rows[~is_total]
     if repeated.any():
         if "events" not in rows or {"target", "confirmed"} & set(rows):
-            refuse(cells["unit"], repeated, "repeats an earlier unit. Keep one row for each")
+            _refuse(cells["unit"], repeated, "repeats an earlier unit. Keep one row for each")
         rows = _added(rows, labels, notes)
     if "period" in rows:
         periods = _in_order(list(rows["period"].unique()), notes)
@@ -59,7 +59,17 @@ def read_returns(
     return Returns(rows, notes)
 
 
-def column(table: pd.DataFrame, name: str) -> pd.Series:
+def models(rows: pd.DataFrame) -> Iterator[tuple[dict[str, str], Ints]]:
+    """The labels and positions of each set of assessable rows that are compared together."""
+    keys, usable = [key for key in KEYS if key in rows], np.flatnonzero(rows["reason"].isna())
+    if not keys:
+        yield {}, usable
+        return
+    for labels, members in rows[keys].iloc[usable].groupby(keys):
+        yield dict(zip(keys, map(str, labels), strict=True)), members.index.to_numpy()
+
+
+def _column(table: pd.DataFrame, name: str) -> pd.Series:
     if (found := find_column(table, name)) is None:
         hint = suggestion(name, map(str, table.columns))
         raise InputError(f"{place(table)}: there is no column {name!r}. {hint}")
@@ -67,10 +77,10 @@ def column(table: pd.DataFrame, name: str) -> pd.Series:
     return cells
 
 
-def refuse(cells: pd.Series, wrong: Bools, fault: str) -> None:
+def _refuse(cells: pd.Series, wrong: Bools, fault: str) -> None:
     if wrong.any():
         raise InputError(
-            f"{place(cells, cells.index[wrong.argmax()])}: the cell in {cells.name!r} {fault}."
+            f"{place(cells, cells.index[int(wrong.argmax())])}: the cell in {cells.name!r} {fault}."
         )
 
 
@@ -83,6 +93,8 @@ def _faults(rows: pd.DataFrame, role: str, measure: Measure) -> list[tuple[Bools
         faults.append((values < 0, "is negative. Leave it empty if it is not known"))
     if role in _WHOLE:
         faults.append((abs(values - values.round()) > 0, "is not a whole number. Give a count"))
+    if role == "confirmed":
+        faults.append(((values > 0) & (values != 1), "is neither 0 nor 1"))
     if role == "events" and measure is PROPORTION:
         faults.append((values > rows["cases"].to_numpy(), "is more than the cases. Check both"))
     return faults
@@ -126,5 +138,5 @@ def _reasons(rows: pd.DataFrame, measure: Measure, notes: list[str]) -> pd.Categ
     for code, reason in enumerate(faults):
         if len(units := rows["unit"][codes == code]):
             names = listing(units.unique(), most=5)
-            notes.append(f"Not assessable, as {reason} ({len(units):,} in all): {names}.")
-    return pd.Categorical.from_codes(codes, pd.Index(list(faults)))
+            notes.append(f"Not assessable: {names} ({len(units):,} in all), as {reason}.")
+    return categorical(codes, faults)

@@ -9,7 +9,7 @@ import pandas as pd
 from fallrisk.errors import listing
 from fallrisk.profiling.cards import Cards
 from fallrisk.profiling.measures import MEAN, PROPORTION, RATE, RATIO, Measure
-from fallrisk.profiling.peers import SIGNIFICANT
+from fallrisk.profiling.peers import CERTAIN, SIGNIFICANT
 
 _SEEN = {
     RATE: "{events:,.0f} in {days:,.0f} days, or {value} per 1,000 days.",
@@ -66,5 +66,9 @@ def card_text(cards: Cards, row: Mapping[Any, Any], style: str) -> str:
         )
         text += f" The chance that this is better than the benchmark, {benchmark}, is {chance}."
     if not row["lower"] <= row["observed"] <= row["upper"]:
-        text += " The observed figure is outside that range because part of it is probably luck."
+        text += " The observed figure is outside that range because part of it is probably chance."
+    if abs((smoothed := row.get("smoothed_quality_index", np.nan)) - 0.5) > CERTAIN - 0.5:
+        verdict = "better" if smoothed > CERTAIN else "worse"
+        if verdict != row["verdict"]:
+            text += f" Counting earlier periods too, it is probably {verdict} than the benchmark."
     return text

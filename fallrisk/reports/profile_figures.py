@@ -1,6 +1,7 @@
 """Figures that compare units. Draw them inside `house_style()`."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -30,16 +31,23 @@ def caterpillar_figure(
     units = (units.sort_values("estimate") if ranked else units).reset_index(drop=True)
     named, many = len(units) <= _MOST_NAMED, len(units) > _MOST_VECTORS
     figure = Figure(figsize=(_WIDTH, 1.3 + 0.2 * len(units) if named else 5))
-    axes = figure.subplots()
+    axes, width = figure.subplots(), 1.3 if named else 0.4
     for name, rows, colour, marker in _by_verdict(units):
-        lines = {"linewidth": 1.3 if named else 0.4, "rasterized": many}
-        axes.hlines(rows.index, rows["lower"], rows["upper"], color=colour, **lines)
-        dots = {"s": 22 if named else 3, "label": name, "zorder": 3, "rasterized": many}
+        axes.hlines(
+            rows.index, rows["lower"], rows["upper"], color=colour, lw=width, rasterized=many
+        )
+        dots: dict[str, Any] = {
+            "s": 22 if named else 3,
+            "label": name,
+            "zorder": 3,
+            "rasterized": many,
+        }
         axes.scatter(rows["estimate"], rows.index, c=colour, marker=marker, **dots)
     if named and "observed" in units:
         _keep_in_view(axes, units)
     axes.axvline(benchmark, color="black", linewidth=0.8, label="benchmark")
-    axes.set_yticks(*((units.index, map(_short, units["unit"])) if named else ([],)))
+    ticks = units["unit"] if named else units["unit"][:0]
+    axes.set_yticks(ticks.index, map(_short, ticks))
     axes.set(xlabel=label, ylim=(len(units) - 0.3, -0.7))
     axes.set_ylabel("" if named else f"{len(units):,} units")
     if percent:
@@ -81,7 +89,12 @@ def funnel_figure(
             axes.plot(line, color=colour, linestyle=_LINES.get(level, "-"), lw=1.1, label=legend)
     many = len(units) > _MOST_VECTORS
     for name, rows, colour, marker in _by_verdict(units):
-        dots = {"s": 5 if many else 22, "label": name, "zorder": 3, "rasterized": many}
+        dots: dict[str, Any] = {
+            "s": 5 if many else 22,
+            "label": name,
+            "zorder": 3,
+            "rasterized": many,
+        }
         axes.scatter(rows["volume"], rows["observed"], c=colour, marker=marker, **dots)
     axes.axhline(centre, color="black", linewidth=0.8)
     # Tiny units and their limits reach far, and would flatten everyone else.
@@ -103,6 +116,20 @@ def funnel_figure(
     if percent:
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     figure.legend(loc="outside upper center", ncols=4)
+    return figure
+
+
+def chances_figure(panels: Mapping[str, pd.DataFrame], volume_label: str) -> Figure:
+    """Each panel's table is indexed by volume, and has a column for each rule."""
+    figure = Figure(figsize=(_WIDTH, 3.2))
+    for position, (title, chances) in enumerate(panels.items(), start=1):
+        axes = figure.add_subplot(1, len(panels), position)
+        for (rule, chance), colour in zip(chances.items(), COLOURS[2:], strict=False):
+            axes.plot(chance, color=colour, linewidth=1, label=rule)
+        axes.set(title=title, xlabel=volume_label, xscale="log", ylim=(0, 1.02))
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        plain_log_ticks(axes.xaxis)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=3)
     return figure
 
 

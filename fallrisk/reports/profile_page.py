@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from fallrisk.arrays import Floats
 from fallrisk.errors import listing
 from fallrisk.profiling.cards import Cards
 from fallrisk.profiling.funnels import Funnel
-from fallrisk.profiling.measures import MEAN, PROPORTION
+from fallrisk.profiling.measures import MEAN, PROPORTION, Measure
 from fallrisk.profiling.peers import SIGNIFICANT
 from fallrisk.profiling.wording import card_text, figure_style, summary
 from fallrisk.progress import announce
@@ -78,6 +79,29 @@ def write_profile_page(
     )
 
 
+def overall_section(overall: pd.DataFrame) -> Section:
+    """The latest period of `overall_index`."""
+    if "period" in overall:
+        overall = overall[overall["period"] == overall["period"].max()]
+    sentence = (
+        "The chance that a unit is better than the benchmark on every indicator, if they are "
+        "unrelated. An average unit scores 0.25 on two and 0.125 on three, so a unit that lacks "
+        "an indicator has no index."
+    )
+    columns = [
+        *((key, key.capitalize(), "") for key in ("unit", "group", "period") if key in overall),
+        ("indicators", "Indicators", ","),
+        ("overall_index", "Overall index", ".2g"),
+    ]
+    return Section("Overall index", [sentence], table=overall, columns=columns)
+
+
+def volume_grid(measure: Measure, volumes: pd.Series) -> Floats:
+    """Where to draw a funnel's lines."""
+    grid: Floats = np.geomspace(0.9 * volumes.min(), 1.1 * volumes.max(), 200)
+    return np.unique(np.ceil(grid)) if measure is PROPORTION else grid
+
+
 @dataclass(frozen=True)
 class _View:
     """A peer group's latest period, and the periods that led to it."""
@@ -129,7 +153,7 @@ def _section(view: _View) -> Section:
         "the usual differences between units. Marks show the cards' verdicts.": _funnel(view),
     }
     shown = view.carded()
-    history = view.history[view.history["unit"].isin(shown["unit"])]
+    history = view.history[view.history["unit"].isin(shown["unit"])].dropna(subset="observed")
     if "period" in history and history.dropna(subset="smoothed")["period"].nunique() > 1:
         caption = "Trends. Smoothing steadies small numbers, but is slow to show a real change."
         figures[caption] = trend_figure(history, label, percent=percent)
@@ -157,9 +181,7 @@ def _section(view: _View) -> Section:
 def _funnel(view: _View) -> Figure:
     measure, group = view.cards.measure, view.group
     units = view.units[view.units["reason"].isna()].rename(columns={measure.volume: "volume"})
-    volumes = np.geomspace(0.9 * units["volume"].min(), 1.1 * units["volume"].max(), 200)
-    if measure is PROPORTION:
-        volumes = np.unique(np.ceil(volumes))
+    volumes = volume_grid(measure, units["volume"])
     sizes = volumes * view.cards.sizes[units.index[0]] / units["volume"].iloc[0]
     funnels = {"limits": Funnel(measure.family, group["funnel_centre"])}
     if between := group["funnel_between"]:
