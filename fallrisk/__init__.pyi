@@ -20,6 +20,9 @@ from .workflows.models import share as share
 from .workflows.outputs import write_scores as write_scores
 from .workflows.profiling import write_cards as write_cards
 from .workflows.profiling import write_outliers as write_outliers
+from .workflows.scoring import backfill as backfill
+from .workflows.scoring import replay as replay
+from .workflows.scoring import run_job as run_job
 from .workflows.scoring import score as score
 from .workflows.scoring import score_all as score_all
 from .workflows.sites import windows as windows

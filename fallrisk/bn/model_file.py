@@ -80,6 +80,10 @@ class _File(_Stamp, _Part):
 
 
 def write_model(model: Model, path: Path) -> None:
+    write_text(path, model_text(model))
+
+
+def model_text(model: Model) -> str:
     content = {
         "format": FORMAT,
         "version": VERSION,
@@ -92,11 +96,14 @@ def write_model(model: Model, path: Path) -> None:
         "nodes": [asdict(node) for node in model.network.values()],
     }
     text = json.dumps(content, ensure_ascii=False, allow_nan=False, default=lambda a: a.tolist())
-    write_text(path, text + "\n")
+    return text + "\n"
 
 
 def read_model(path: Path) -> Model:
-    text = read_text(path, most_megabytes=MOST_MEGABYTES)
+    return model_from_text(read_text(path, most_megabytes=MOST_MEGABYTES), str(path))
+
+
+def model_from_text(text: str, origin: str) -> Model:
     try:
         stamp = _Stamp.model_validate_json(text)
         if (stamp.format, stamp.version) != (FORMAT, VERSION):
@@ -114,8 +121,8 @@ def read_model(path: Path) -> Model:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"]))
         raise InputError(
-            f"{path}: not a whole fallrisk model ({where}{': ' * bool(where)}{first['msg']}). "
+            f"{origin}: not a whole fallrisk model ({where}{': ' * bool(where)}{first['msg']}). "
             "Copy it again, or train it again."
         ) from None
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{origin}: {error}") from None

@@ -3,7 +3,7 @@
 import atexit
 import gc
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated
 
 import typer
@@ -20,6 +20,7 @@ from fallrisk.cli import (
     profile_wards,
     questions,
     regress,
+    score,
     sites,
     studies,
     suggest,
@@ -45,10 +46,11 @@ bn = _group("Learn, question and convert discrete Bayesian networks, from tables
 profiling = _group("Compare wards or hospitals, telling real differences from chance.")
 regression = _group("Bayesian logistic risk models, from screening to validation.")
 
-for command in (
+commands: tuple[Callable[..., None], ...] = (
     *(demo.demo, init.init, suggest.suggest, check.check, trace.trace),
-    *(*sites.COMMANDS, *monitor.COMMANDS, *studies.COMMANDS, history.history),
-):
+    *(*sites.COMMANDS, *score.COMMANDS, *monitor.COMMANDS, *studies.COMMANDS, history.history),
+)
+for command in commands:
     app.command()(command)
 for subcommand in (*networks.COMMANDS, *questions.COMMANDS):
     bn.command()(subcommand)

@@ -5,11 +5,10 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 import fallrisk
 from fallrisk.cli.arguments import (
-    At,
     Budget,
     FallNode,
     ModelOut,
@@ -17,12 +16,10 @@ from fallrisk.cli.arguments import (
     Prior,
     Sensitivity,
     SiteFile,
-    TableOut,
     protect_inputs,
 )
 from fallrisk.cli.networks import save, save_learned
 from fallrisk.cli.terminal import note, say, show, show_or_write
-from fallrisk.errors import InputError
 
 
 def windows(
@@ -75,31 +72,6 @@ def train(
         save_learned(model, out, f"{record.windows:,} windows")
 
 
-def score(
-    site: SiteFile,
-    model: Annotated[Path, Argument(metavar="MODEL", help="A model from `fallrisk train`.")],
-    out: TableOut,
-    at: At = None,
-    every: Annotated[bool, Option("--all", help="Score every prediction time.")] = False,
-) -> None:
-    """Score everyone in a bed: risk, interval, alert and reasons."""
-    from fallrisk.tables import check_table_path, write_table
-    from fallrisk.workflows.sites import files_read
-
-    if at and every:
-        raise InputError("Give either --at or --all.")
-    loaded = fallrisk.load_site(site)
-    check_table_path(out)
-    protect_inputs([out], files_read(loaded))
-    scores = fallrisk.score_all(loaded, model) if every else fallrisk.score(loaded, model, at)
-    write_table(scores, out, private=True)
-    note(scores.attrs["notes"])
-    when = "every prediction time" if every else f"{scores['time'].iloc[0]:%Y-%m-%d %H:%M}"
-    counts = scores["risk"].count(), scores["alert"].sum(), scores["no_score"].count()
-    say("{} at {}: {:,} scored, {:,} alerts, {:,} not scored.".format(loaded.name, when, *counts))
-    say(f"Wrote {out}.")
-
-
 def concepts(
     codes: Annotated[bool, Option("--codes", help="List the starter maps instead.")] = False,
     out: OptionalTableOut = None,
@@ -110,4 +82,4 @@ def concepts(
     show_or_write(table, out, dict.fromkeys(shown, ""))
 
 
-COMMANDS = (windows, train, score, concepts)
+COMMANDS = (windows, train, concepts)

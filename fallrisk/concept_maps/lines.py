@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from difflib import get_close_matches
 from functools import cache, partial
 from pathlib import Path
@@ -98,6 +99,15 @@ def _is_accepted(verdict: str, origin: str) -> bool:
     if fold(verdict) not in ("yes", "no", ""):
         raise InputError(f"{origin}: `{ACCEPT}` says {verdict!r}. Write yes or no, or nothing.")
     return fold(verdict) == "yes"
+
+
+def lines_as_written(rows: Iterable[Sequence[str]], graph: ConceptGraph) -> list[Line]:
+    """The lines that a model was trained with, less any that the graph no longer allows."""
+    lines, meaning = [], _meanings(graph)
+    for written in rows:
+        with suppress(InputError):
+            lines.append(_line(list(written), meaning, "the model's map", from_site=True))
+    return lines
 
 
 def starter_lines(graph: ConceptGraph) -> list[Line]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -52,6 +53,9 @@ class Account:
     def __init__(self) -> None:
         self._tables: list[tuple[str, str, Fates]] = []
         self._notes: Counter[str] = Counter()  # a remark has no count
+        # By source and role, the stays or patients of rows that could not be read. An empty role
+        # stands for a row that may be anybody's.
+        self.spoilt: dict[tuple[str, str], set[str]] = {}
 
     def open(self, kind: str, source: str, rows: int) -> Fates:
         self._tables.append((kind, source, fates := Fates(rows)))
@@ -67,6 +71,11 @@ class Account:
     def absorb(self, other: Account) -> None:
         self._tables += other._tables
         self._notes.update(other._notes)
+        for key, ids in other.spoilt.items():
+            self.spoil(*key, ids)
+
+    def spoil(self, source: str, role: str, ids: Iterable[str]) -> None:
+        self.spoilt.setdefault((source, role), set()).update(ids)
 
     @property
     def notes(self) -> list[str]:

@@ -79,13 +79,14 @@ def _injuries(rows: Rows, local: Mapping[str, str]) -> Ints:
     levels |= {fold(word): levels[level] for word, level in local.items()}
     text = rows.text("injury")
     found: Ints = np.array([*(levels.get(fold(w), -2) for w in text.categories), -1])[text.codes]
-    if (strange := (found == -2) & rows.fates.kept).any():
+    # To a score, which is what a forgiving run is for, the injury is nothing.
+    if (strange := (found == -2) & rows.fates.kept).any() and not rows.source.scope.is_forgiving:
         row = int(strange.argmax())
         raise InputError(
             f"{rows.place(row)}: {shown(text[row])} is not an injury level. Under `injury_levels`, "
             f"say which it is: {listing(INJURIES)} or unknown."
         )
-    return found
+    return np.maximum(found, -1)
 
 
 def _merged(reports: pd.DataFrame, within: int, fates: dict[str, Fates]) -> pd.DataFrame:

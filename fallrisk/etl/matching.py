@@ -84,9 +84,12 @@ def _look_up(
     if unknown.any():
         alike = loosely(listed).unique().get_indexer(loosely(ids.categories)) >= 0
         if (respelt := rows_with(unknown & alike)).any():
-            raise InputError(
+            meant = listed[loosely(listed).isin(loosely(pd.Index(ids[respelt], dtype="str")))]
+            rows.refuse(
+                respelt,
                 f"{rows.place(int(respelt.argmax()))}: the {role} id differs from one in `stays` "
-                "only by leading zeros, letter case or a final .0. Export the ids as text in both."
+                "only by leading zeros, letter case or a final .0. Export the ids as text in both.",
+                {role: meant},
             )
     return found, rows_with(unknown)
 
@@ -98,7 +101,7 @@ def _check_spaces(rows: Rows, role: str) -> None:
     if isinstance((cells := rows.cells(role)).dtype, pd.StringDtype):
         spaced = (cells.str.strip() != "") & (cells.str.startswith(" ") | cells.str.endswith(" "))
         has_fixed_width = cells.str.len().nunique() == 1 and not cells.str.startswith(" ").any()
-        if spaced.any() and not has_fixed_width:
+        if spaced.any() and not has_fixed_width and not rows.source.scope.is_forgiving:
             raise InputError(
                 f"{rows.place(int(spaced.argmax()))}: the {role} id has stray spaces, so the "
                 "database cannot find it. Read it through a `query` that applies TRIM."

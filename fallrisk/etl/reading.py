@@ -86,6 +86,7 @@ def _joined(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
     frame = pd.concat(alike, keys=[place(part) for part in parts], join="inner")
     frame.attrs = {"source": listing(_distinct(map(place, parts)), 3)}
     frame.attrs["empty_rows"] = sum(part.attrs.get("empty_rows", 0) for part in parts)
+    frame.attrs["broken_rows"] = [r for part in parts for r in part.attrs.get("broken_rows", ())]
     return frame
 
 

@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
-from fallrisk.arrays import Bools, Ints
+from fallrisk.arrays import Bools, Floats, Ints
 from fallrisk.errors import InputError, suggestion
 from fallrisk.etl.account import Account
 from fallrisk.etl.source import Source
 from fallrisk.etl.standards.view import STANDING
-from fallrisk.tables import as_text, categorical, find_column, fold, place
-from fallrisk.tables.cells import shown
+from fallrisk.tables import as_numbers, as_text, categorical, find_column, fold, place
+from fallrisk.tables.cells import CellError, shown
 from fallrisk.tables.times import NEVER, Habits, Signs, Times, read_times
 
 _TIME_ROLES = (
     *("admitted", "discharged", "born"),
     *("time", "recorded", "stop", "stop_recorded", "retracted"),
 )
+# Even a forgiving run stops beyond both, since the whole table is then suspect.
+_FEW_PATIENTS, _FEW_OF_ALL = 3, 0.02
+Cells = TypeVar("Cells")
 _YES = ("yes", "y", "true", "t", "1")
 _NO = ("", "no", "n", "false", "f", "0")
 
@@ -33,6 +38,7 @@ class Rows:
         self.source, self._frame, self._account = source, frame, account
         self.fates = account.open(source.kind, source.name, len(self))
         self.note(frame.attrs.get("empty_rows", 0), "empty rows skipped")
+        self._account_for_broken_rows()
         # For the questions that only the whole table can answer.
         self.keep_cells = {name: self._keep(name, only) for name, only in source.table.keep.items()}
         self.wanted = int(self.fates.kept.sum())
@@ -79,11 +85,29 @@ class Rows:
         yes = is_among(text, (*_YES, role))
         if (unclear := self.fates.kept & ~yes & ~is_among(text, _NO)).any():
             row = int(unclear.argmax())
-            raise InputError(
+            self.refuse(
+                unclear,
                 f"{self.place(row)}: the `{role}` column holds {shown(text[row])}. It takes yes or "
-                f"no, true or false, 1 or 0.{advice}"
+                f"no, true or false, 1 or 0.{advice}",
             )
         return yes
+
+    def numbers(self, role: str) -> Floats:
+        return self._read(role, as_numbers) if self.has(role) else np.full(len(self), np.nan)
+
+    def refuse(self, rows: Bools, message: str, meant: Mapping[str, Iterable[str]] = {}) -> None:
+        """Stop at these faulty rows, or in a forgiving run note whose they are and go on."""
+        roles = list(filter(self.has, ("stay", "patient")))
+        people = len(set(zip(*(self.text(role).codes[rows] for role in roles), strict=True)))
+        is_few = people <= _FEW_PATIENTS or rows.sum() <= _FEW_OF_ALL * len(self)
+        if not (self.source.scope.is_forgiving and is_few):
+            raise InputError(message) from None
+        self._account.remark(message)
+        for role in roles[:1] if self.source.kind == "stays" else roles:
+            ids = meant.get(role, self.text(role)[rows & self.fates.kept].dropna())
+            self._account.spoil(self.source.name, role, map(str, ids))
+        if self.source.kind != "stays":  # whose patient is still there, less that cell
+            self.fates.set_aside(rows, "it cannot be read")
 
     def times(self, role: str) -> Times:
         never = np.broadcast_to(np.int64(NEVER), len(self))
@@ -100,6 +124,22 @@ class Rows:
             known[blank] = happened[blank]
         return known
 
+    def _read(self, role: str, read: Callable[[pd.Series], Cells]) -> Cells:
+        cells = self.cells(role)
+        while True:
+            try:
+                return read(cells)
+            except CellError as error:
+                self.refuse(error.rows, str(error))
+                cells = cells.mask(error.rows)
+
+    def _account_for_broken_rows(self) -> None:
+        """Any cell of a row that has too many or too few may be its id."""
+        if broken := self._frame.attrs.get("broken_rows"):
+            self.note(len(broken), "rows skipped, as they have too many or too few cells")
+            role = "" if self.source.kind == "stays" else "stay" if self.has("stay") else "patient"
+            self._account.spoil(self.source.name, role, (cell for row in broken for cell in row))
+
     def _keep(self, name: str, values: Iterable[str]) -> set[str]:
         """Set aside the rows with other values, and give those of the values that occur."""
         cells = as_text(self.column(name))
@@ -111,7 +151,9 @@ class Rows:
         return set(values) - set(absent_from(cells.categories, values))
 
     def _read_times(self, role: str, habits: Habits) -> Times:
-        times, self.signs[role] = read_times(self.cells(role), self.source.site.zone, habits)
+        times, self.signs[role] = self._read(
+            role, partial(read_times, zone=self.source.site.zone, habits=habits)
+        )
         self.note(times.unclear, f"`{role}` times at a change of the clocks, taken as the later")
         if role != "born" and times.start is not times.end:
             self.note((times.start < times.end).sum(), f"`{role}` cells with only a date")

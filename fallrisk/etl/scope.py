@@ -19,6 +19,8 @@ class Scope(NamedTuple):
 
     first: int = -NEVER
     last: int = NEVER
+    # Whether a few unreadable rows are set aside, with a note of whose they are, and stop nothing.
+    is_forgiving: bool = False
 
     @property
     def is_brief(self) -> bool:

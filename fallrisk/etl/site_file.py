@@ -184,6 +184,11 @@ class EventTable(TableAboutStays):
     covers: Coverage = Coverage()
     negations: Names = NEGATIONS
 
+    @property
+    def is_watched(self) -> bool:
+        """Whether a long silence is taken for a fault."""
+        return self.known_at != "discharge" and self.covers.silence != "any"
+
     @model_validator(mode="after")
     def _says_what(self) -> Self:
         if bool(self.wide) == bool(self.columns.code) or (self.wide and self.columns.value):

@@ -16,6 +16,7 @@ from fallrisk.etl.site_file import AnyTable, EventTable, StayTable
 from fallrisk.etl.sources import Request, read_files, wide
 from fallrisk.progress import announce
 from fallrisk.tables import find_column, place
+from fallrisk.tables.formats import Manner
 from fallrisk.tables.times import DateOrder
 
 
@@ -79,7 +80,8 @@ class Source:
         what = f"table {table.table}" if table.table else f"the query for {self.name}"
         label = f"{self.site.path}, " + (f"view {table.view}" if table.view else what)
         if table.file:
-            yield from read_files(table.file, request, encoding, table.sheet)
+            manner = Manner(encoding, table.sheet, skips_broken_rows=self.scope.is_forgiving)
+            yield from read_files(table.file, request, manner)
             return
         if table.view and settings.export:
             origin = standards.Origin(

@@ -17,7 +17,7 @@ from fallrisk.etl.site import Site
 from fallrisk.etl.site_file import STAYS, AnyTable, EventTable
 from fallrisk.etl.source import Source
 from fallrisk.etl.sources import Request
-from fallrisk.tables import as_numbers, as_text
+from fallrisk.tables import as_text
 from fallrisk.tables.times import DAY, NEVER, as_local
 
 LONGEST_STAY_YEARS = 10
@@ -48,6 +48,8 @@ class Stays:
     # Every stay and patient id that was read, usable or not, and whether the table has no others.
     listed: dict[str, pd.Index]
     are_all_listed: bool
+    # stay, patient, ward, admitted, discharged, reason: the stays whose own rows are faulty.
+    unusable: pd.DataFrame
     scope: Scope
     needed: Request  # of the other tables
 
@@ -74,14 +76,17 @@ def read_stays(site: Site, account: Account, scope: Scope = EVERYTHING) -> Stays
     ids, patient = rows.text("stay"), rows.text("patient")
     (earliest, admitted, _), discharged = rows.times("admitted"), rows.times("discharged").end
     ward, department, born = rows.text("ward"), rows.text("department"), rows.times("born").start
-    age = as_numbers(rows.cells("age")) if rows.has("age") else np.full(len(rows), np.nan)
+    age = rows.numbers("age")
     facts = {name: as_text(rows.column(name)) for name in site.settings.stays.facts}
     died, resuscitated = rows.flags("died"), rows.flags("resuscitated")
 
     rows.fates.set_aside(ids.codes < 0, "it has no stay id")
     content = [ids, patient, earliest, admitted, discharged, ward, department, born, age]
     content += [died, resuscitated, *facts.values()]
-    _set_aside_repeats(rows, pd.DataFrame(dict(enumerate(content))))
+    distinct = pd.DataFrame(dict(enumerate(content)))[rows.fates.kept].drop_duplicates()
+    rows.fates.keep_only(distinct.index.to_numpy(), "it repeats another row")
+    candidates = rows.fates.kept
+    _set_aside_rivals(rows, ids)
     rows.fates.set_aside(patient.codes < 0, "it has no patient id")
     rows.fates.set_aside(admitted == NEVER, "it has no admission time")
     rows.fates.set_aside(discharged < admitted, "it ends before it starts")
@@ -94,6 +99,19 @@ def read_stays(site: Site, account: Account, scope: Scope = EVERYTHING) -> Stays
     if not len(kept):
         fates = "; ".join(f"{fate}: {n:,}" for fate, n in rows.fates.counts().items())
         raise InputError(f"{site.path}: no stay can be used ({fates}). Check `stays`.")
+    faulty = np.flatnonzero(candidates & ~rows.fates.kept)
+    known = {
+        "stay": ids,
+        "patient": patient,
+        "ward": ward,
+        "admitted": admitted,
+        "discharged": discharged,
+    }
+    unusable = (
+        pd.DataFrame(known)
+        .iloc[faulty]
+        .assign(reason=list(map(rows.fates.reason, faulty.tolist())))
+    )
     names = pd.Index(ids[kept], dtype="str")
     kept, names = kept[order := names.argsort()], names[order]
     rows.note((discharged[kept] == NEVER).sum(), "stays with no discharge, taken as still open")
@@ -114,19 +132,27 @@ def read_stays(site: Site, account: Account, scope: Scope = EVERYTHING) -> Stays
         fates=rows.fates,
         listed={"stay": ids.categories, "patient": patient.categories},
         are_all_listed=not source.is_filtered,
+        unusable=unusable.astype(
+            dict.fromkeys(["stay", "patient", "ward", "reason"], "str")
+        ).drop_duplicates("stay"),
         scope=scope,
         needed=scope.of_records(names, patient[kept], admitted[kept], discharged[kept]),
     )
 
 
-def _set_aside_repeats(rows: Rows, content: pd.DataFrame) -> None:
-    """A row given twice counts once. Two different rows for one stay cannot both be right."""
-    content = content[rows.fates.kept].drop_duplicates()
-    rows.fates.keep_only(content.index.to_numpy(), "it repeats another row")
-    ids = content[0]
-    if (repeated := ids.duplicated()).any():
-        first, second = ids.index[ids == ids[repeated].iloc[0]][:2]
-        raise InputError(
+def _set_aside_rivals(rows: Rows, ids: pd.Categorical) -> None:
+    """Two different rows for one stay cannot both be right."""
+    rivals = (
+        rows.fates.kept
+        & pd.Series(np.where(rows.fates.kept, ids.codes, -1)).duplicated(keep=False).to_numpy()
+    )
+    if rivals.any():
+        first, second = np.flatnonzero(rivals & (ids.codes == ids.codes[rivals.argmax()]))[
+            :2
+        ].tolist()
+        rows.refuse(
+            rivals,
             f"{rows.place(first)} and {rows.place(second)} describe the same stay differently. "
-            "Keep one row for each stay, and list changes of ward under `transfers`."
+            "Keep one row for each stay, and list changes of ward under `transfers`.",
         )
+        rows.fates.set_aside(rivals, "another row describes it differently")

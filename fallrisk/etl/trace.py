@@ -42,7 +42,7 @@ def trace_stay(site: Site, stay_id: str, latest: int) -> Trace:
     """At the stay's last prediction time in the day up to `latest`."""
     scope = Scope(latest - DAY - 3600, latest)
     _, stays, wards, feeds, falls, _ = read_hospital(site, scope, partial(_own_rows, stay_id))
-    moments = prediction_times(stays, site.settings.schedule, site.zone, *scope)
+    moments = prediction_times(stays, site.settings.schedule, site.zone, scope.first, latest)
     own = np.flatnonzero(stays.ids[moments.stay] == stay_id)
     if not len(own):
         raise InputError(

@@ -96,7 +96,7 @@ def windows_of(
     silences = {feed.name: int(silent(feed, moments.time).sum()) for feed in watched}
     for name, count in silences.items():
         account.note(name, count, "windows in which it was silent, so its concepts are missing")
-    for doubt in doubts(site, stays, feeds, table, tool):
+    for doubt in () if stays.scope.is_brief else doubts(site, stays, feeds, table, tool):
         account.remark(doubt)
     paper = None
     if published:
@@ -123,12 +123,15 @@ def _table(inputs: Inputs, wards: Wards, tool: str | None, account: Account) -> 
     return pd.DataFrame(_keys(site, stays, wards, moments) | columns | results, copy=False)
 
 
-def _period(site: Site, stays: Stays, wards: Wards) -> tuple[int, int]:
-    """Without a stated end, open stays run to the last admission, transfer or discharge."""
-    first, after = bounds(site.settings.period, site.zone)
+def last_movement(stays: Stays, wards: Wards) -> int:
+    """The last admission, transfer or discharge. Without a stated end, open stays run to it."""
     closed = stays.discharged[stays.discharged < NEVER]
-    latest = max(int(stays.admitted.max()), int(closed.max(initial=-NEVER)), wards.latest_transfer)
-    return first, after - 1 if site.settings.period.until else latest
+    return max(int(stays.admitted.max()), int(closed.max(initial=-NEVER)), wards.latest_transfer)
+
+
+def _period(site: Site, stays: Stays, wards: Wards) -> tuple[int, int]:
+    first, after = bounds(site.settings.period, site.zone)
+    return first, after - 1 if site.settings.period.until else last_movement(stays, wards)
 
 
 def _eligible(

@@ -1,4 +1,4 @@
-"""Windows and a site's model to the list that a ward reads."""
+"""Patients' inputs and a site's model to what a ward reads of each."""
 
 from __future__ import annotations
 
@@ -7,43 +7,36 @@ import pandas as pd
 
 from fallrisk import bn
 from fallrisk.concept_maps import ConceptGraph
-from fallrisk.errors import listing
-from fallrisk.etl import KEY_COLUMNS, Windows
-from fallrisk.training.record import FALLING, map_lines, mismatches, training_of
+from fallrisk.scoring.bedside import Bedside
+from fallrisk.scoring.run import BANDS
+from fallrisk.training.record import FALLING, Training
 
 MOST_REASONS = 3
 # A finding is a reason if it accounts for at least this share of the patient's risk.
 LEAST_SHARE = 0.03
-_ASSESSED = ("assessment", "tool")
+# An assumption: the middle band starts at this share of the model's threshold.
+MODERATE_FROM = 0.5
 
 
-def score_windows(model: bn.Model, windows: Windows) -> pd.DataFrame:
-    """A row for everyone in a bed, by time, ward and falling risk. See `fallrisk.score`."""
-    training, table = training_of(model), windows.table
-    risks = bn.predict(model, table, FALLING, interval=0.95)
-    silent = [name for name, count in windows.silences.items() if count == len(table)]
-    scored = table[list(KEY_COLUMNS)].assign(
-        risk=risks["risk"],
-        lower=risks["lower"],
-        upper=risks["upper"],
-        alert=(risks["risk"] > training.threshold).astype("boolean"),
-        reasons=_reasons(model, training.graph, table, risks["risk"]),
-        assess_next=_most_telling_blank(model, training.graph, table),
+def scores_of(
+    model: bn.Model, training: Training, bedside: Bedside, inputs: pd.DataFrame
+) -> pd.DataFrame:
+    """A row for each of `inputs`, which are states and `risk_before`. No row affects another."""
+    risks = bn.predict(model, inputs, FALLING, interval=0.95)
+    risk, graph = risks["risk"], training.graph
+    level = (risk > training.threshold * MODERATE_FROM).astype(int) + (risk > training.threshold)
+    band = level.map(dict(enumerate(BANDS))).where(risk.notna(), "")
+    return risks[["risk", "lower", "upper"]].assign(
+        alert=(risk > training.threshold).astype("boolean").where(risk.notna()),
+        band=band,
+        change=risk - inputs["risk_before"],
+        reasons=_reasons(model, graph, inputs, risk),
+        assess_next=_most_telling_blank(model, graph, inputs, bedside.assessments),
+        precautions=bedside.documented(inputs),
+        due=bedside.due(inputs.assign(band=band)),
         basis=training.basis,
-        caution=f"no recent records from {listing(silent)}" if silent else "",
-        no_score=risks["reason"].astype("str"),
+        no_score=risks["reason"].astype("str").fillna(""),
     )
-    everyone = pd.concat([scored, windows.excluded.rename(columns={"reason": "no_score"})])
-    everyone = everyone.sort_values(
-        ["time", "ward", "risk", "stay"], ascending=[True, True, False, True], ignore_index=True
-    )
-    notes = [*model.notes, *mismatches(training, windows), *windows.notes]
-    if training.site != windows.site.name:
-        notes.insert(0, f"The model was trained at {training.site}. Validate it here before use.")
-    elif training.map != map_lines(windows.site):
-        notes.insert(0, "The map has changed since the model was trained. Train again.")
-    everyone.attrs = {"notes": notes}
-    return everyone
 
 
 def _reasons(
@@ -52,7 +45,9 @@ def _reasons(
     """The findings that raise each risk most. Precautions and normal findings are never reasons."""
     added = bn.explain(model, table, FALLING)
     names = [name for name in added.columns if name in graph.concepts and name in table]
-    states = np.column_stack([table[name].cat.codes for name in names])
+    states = np.column_stack(
+        [pd.Categorical(table[n], graph.concepts[n].states).codes for n in names]
+    )
     shares = np.where(states > 0, added[names].div(risk, axis=0), 0)
 
     for past, present in graph.histories.items():
@@ -75,11 +70,9 @@ def _reasons(
     ]
 
 
-def _most_telling_blank(model: bn.Model, graph: ConceptGraph, table: pd.DataFrame) -> pd.Series:
-    """Among the assessments that this site records."""
+def _most_telling_blank(
+    model: bn.Model, graph: ConceptGraph, table: pd.DataFrame, assessments: list[str]
+) -> pd.Series:
     bits = bn.value_of_information(model, table, FALLING)
-    labels = {
-        n: graph.concepts[n].label for n in bits.columns if graph.concepts[n].group in _ASSESSED
-    }
-    recorded = [name for name in labels if name in table and table[name].count()]
-    return bn.most_telling(bits[recorded]).map(labels).astype("str")
+    labels = {name: graph.concepts[name].label for name in bits.columns if name in assessments}
+    return bn.most_telling(bits[list(labels)]).map(labels).astype("str").fillna("")

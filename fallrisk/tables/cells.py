@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from fallrisk.arrays import Floats, Ints
+from fallrisk.arrays import Bools, Floats, Ints
 from fallrisk.errors import InputError
 
 # The apostrophe that `write_table` puts before text that a spreadsheet would run.
@@ -19,6 +19,14 @@ _PADDING = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b\ufe
 _UNTIDY = f"^$|^[{_PADDING}']|[{_PADDING}]$"
 _DECIMAL_COMMA = re.compile(r"[+-]?(\d+,(\d{1,2}|\d{4,})|0,\d{3})")
 _THOUSANDS_OR_DECIMAL = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+
+
+class CellError(InputError):
+    """Some cells of a column cannot be read. The message is about the first."""
+
+    def __init__(self, message: str, rows: Bools) -> None:
+        super().__init__(message)
+        self.rows = rows
 
 
 def fold(text: str) -> str:
@@ -108,8 +116,9 @@ def as_numbers(column: pd.Series) -> Floats:
         cell = str(text[unreadable[0]])
         ambiguous = _THOUSANDS_OR_DECIMAL.fullmatch(cell)
         fault = "could be thousands or a decimal" if ambiguous else "is not a number"
-        raise InputError(
+        raise CellError(
             f"{place(column, column.index[unreadable[0]])}: {shown(cell)} in column "
-            f"{column.name!r} {fault}. Write it like 1234.5, or leave the cell empty."
+            f"{column.name!r} {fault}. Write it like 1234.5, or leave the cell empty.",
+            np.isnan(values) & (text.codes >= 0),
         )
     return values

@@ -3,7 +3,7 @@
 import csv
 import io
 import zipfile
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -29,32 +29,41 @@ _BATCH_BYTES = 2**24
 Coded = Callable[[pa.DataType], bool]
 
 
+MOST_BROKEN_ROWS = 20
+
+
+class Manner(NamedTuple):
+    """How to read a file."""
+
+    encoding: str = "utf-8"
+    sheet: str | None = None
+    # Parquet: whether to leave out the columns that are not expected, and the types to read as
+    # dictionaries.
+    only: bool = False
+    coded: Coded = lambda _: False
+    # CSV: whether an empty line is a row; whether cells between tabs may be quoted; and whether a
+    # few rows with too many or too few cells are skipped.
+    blank_lines: bool = True
+    quoted_tabs: bool = True
+    skips_broken_rows: bool = False
+
+
 class Batches(NamedTuple):
     schema: pa.Schema
     batches: Iterator[pa.RecordBatch]
     first_row: int
+    broken: Sequence[list[str]] = ()  # the cells of the rows skipped so far
 
 
-def open_table(
-    path: Path,
-    expected: Collection[str],
-    encoding: str,
-    *,
-    only: bool = False,
-    sheet: str | None = None,
-    coded: Coded = lambda _: False,
-    blank_lines: bool = True,
-    quoted_tabs: bool = True,
-) -> Batches:
-    """Parquet columns of the `coded` types come as dictionaries. `blank_lines` are rows of CSV."""
+def open_table(path: Path, expected: Collection[str], manner: Manner) -> Batches:
     require_file(path)
     if path.suffix.lower() in PARQUET:
-        return _parquet(path, expected if only else None, coded)
+        return _parquet(path, expected if manner.only else None, manner.coded)
     if path.suffix.lower() in EXCEL:
-        return _excel(path, expected, sheet)
+        return _excel(path, expected, manner.sheet)
     if path.suffix.lower() in (".xls", ".ods"):
         raise InputError(f"{path}: this kind of workbook is not read. Save it as .xlsx or CSV.")
-    return _csv(path, expected, encoding, blank_lines, quoted_tabs)
+    return _csv(path, expected, manner)
 
 
 def _parquet(path: Path, only: Collection[str] | None, coded: Coded) -> Batches:
@@ -74,10 +83,8 @@ def _excel(path: Path, expected: Collection[str], sheet: str | None) -> Batches:
     return Batches(schema, iter([pa.record_batch(columns, schema)]), header.line + 1)
 
 
-def _csv(
-    path: Path, expected: Collection[str], encoding: str, blank_lines: bool, quoted_tabs: bool
-) -> Batches:
-    with io.TextIOWrapper(open_bytes(path), encoding=encoding) as text:
+def _csv(path: Path, expected: Collection[str], manner: Manner) -> Batches:
+    with io.TextIOWrapper(open_bytes(path), encoding=manner.encoding) as text:
         lines = islice(iter(lambda: text.readline(MOST_LINE_CHARACTERS), ""), SEARCHED_LINES)
         top = [line.lstrip("\ufeff") for line in lines]
     header = header_among_lines(top, expected)
@@ -90,6 +97,9 @@ def _csv(
     def on_uneven_row(row: pyarrow.csv.InvalidRow) -> str:
         if not row.text.strip(header.separator + " \t"):
             return "skip"
+        if manner.skips_broken_rows and len(broken) < MOST_BROKEN_ROWS and "\n" not in row.text:
+            broken.append([cell.strip(' "') for cell in row.text.split(header.separator)])
+            return "skip"
         uneven.append(row)
         return "error"
 
@@ -101,16 +111,16 @@ def _csv(
                 pyarrow.csv.ReadOptions(
                     skip_rows=header.line,
                     column_names=positions,
-                    encoding=encoding,
+                    encoding=manner.encoding,
                     block_size=_BATCH_BYTES,
                     use_threads=False,
                 ),
                 pyarrow.csv.ParseOptions(
                     delimiter=header.separator,
-                    quote_char='"' if quoted_tabs or header.separator != "\t" else False,
+                    quote_char='"' if manner.quoted_tabs or header.separator != "\t" else False,
                     newlines_in_values=True,
                     # In a table of one column, an empty line is an empty cell.
-                    ignore_empty_lines=not blank_lines and len(schema) > 1,
+                    ignore_empty_lines=not manner.blank_lines and len(schema) > 1,
                     invalid_row_handler=on_uneven_row,
                 ),
                 pyarrow.csv.ConvertOptions(
@@ -131,7 +141,8 @@ def _csv(
             ) from None
 
     uneven: list[pyarrow.csv.InvalidRow] = []
-    return Batches(schema, batches(), header.line + 1)
+    broken: list[list[str]] = []
+    return Batches(schema, batches(), header.line + 1, broken)
 
 
 def open_bytes(path: Path) -> pa.NativeFile:

@@ -16,7 +16,7 @@ from pandas.api.types import union_categoricals
 
 from fallrisk.arrays import Ints
 from fallrisk.tables.cells import categorical
-from fallrisk.tables.formats import PARQUET, explaining, is_plain, open_table
+from fallrisk.tables.formats import PARQUET, Manner, explaining, is_plain, open_table
 
 PART_ROWS = 2**20
 _PART_BYTES = 2**26
@@ -31,36 +31,19 @@ def read_table(
     know the header. With `only`, other columns of a Parquet file are not read.
     """
     with explaining(path, encoding):
-        schema, batches, first_row = open_table(path, expected, encoding, only=only)
+        schema, batches, first_row, _ = open_table(path, expected, Manner(encoding, only=only))
         frame = as_frame(pa.Table.from_batches(batches, schema), str(path), first_row)
     return _without_empty_rows(frame, path)
 
 
-def read_parts(
-    path: Path,
-    expected: Collection[str] = (),
-    *,
-    only: bool = False,
-    encoding: str = "utf-8",
-    sheet: str | None = None,
-    quoted_tabs: bool = True,
-) -> Iterator[pd.DataFrame]:
-    """As `read_table`, in one or more parts of about `PART_ROWS` rows. Text may be categorical.
-
-    Without `quoted_tabs`, a quotation mark in a tab-separated file is a character like any other.
-    """
-    with explaining(path, encoding):
-        schema, batches, row = open_table(
-            path,
-            expected,
-            encoding,
-            only=only,
-            sheet=sheet,
-            quoted_tabs=quoted_tabs,
-            coded=_is_text,
-        )
+def read_parts(path: Path, expected: Collection[str], manner: Manner) -> Iterator[pd.DataFrame]:
+    """As `read_table`, in one or more parts of about `PART_ROWS` rows. Text may be categorical."""
+    with explaining(path, manner.encoding):
+        schema, batches, row, broken = open_table(path, expected, manner._replace(coded=_is_text))
+        told = 0
         for part in _gathered(batches):
             frame = as_frame(pa.Table.from_batches(part, schema), str(path), row)
+            frame.attrs["broken_rows"], told = broken[told:], len(broken)
             yield _without_empty_rows(frame, path)
             row += len(frame)
 
@@ -96,9 +79,8 @@ def read_categories(
 ) -> pd.DataFrame:
     """A table of categorical columns, about a byte a cell. A row of empty cells stays in."""
     with explaining(path, encoding):
-        schema, batches, first_row = open_table(
-            path, expected, encoding, coded=is_plain, blank_lines=False
-        )
+        manner = Manner(encoding, coded=is_plain, blank_lines=False)
+        schema, batches, first_row, _ = open_table(path, expected, manner)
         parts: list[list[pd.Categorical]] = [[] for _ in schema]
         with ThreadPoolExecutor(1) as reader:  # the next batch is read while this one is packed
             coming = reader.submit(next, batches, None)

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from fallrisk.arrays import Bools, Ints
 from fallrisk.errors import InputError
-from fallrisk.tables.cells import as_text, place, shown
+from fallrisk.tables.cells import CellError, as_text, place, shown
 
 DAY = 86_400
 # Stands for an empty cell. It is in the year 2514, so a placeholder such as 9999-12-31 is one too.
@@ -191,10 +191,10 @@ def _from_text(column: pd.Series, order: DateOrder | None) -> _Clock:
 
 
 def _from_any_spelling(column: pd.Series, text: pa.Array, order: DateOrder | None) -> _Clock:
-    def refuse(rows: Bools, fault: str) -> InputError:
+    def refuse(rows: Bools, fault: str) -> CellError:
         row = int(rows.argmax())
         where, cell = place(column, column.index[row]), shown(column.iloc[row])
-        return InputError(f"{where}: {cell} in {column.name!r} {fault}")
+        return CellError(f"{where}: {cell} in {column.name!r} {fault}", rows)
 
     text = pc.utf8_trim_whitespace(text.fill_null(""))
     text = pc.replace_substring_regex(text, _COMPACT + "$", r"\1-\2-\3 \4:\5:\6")

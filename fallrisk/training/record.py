@@ -8,13 +8,14 @@ from importlib.metadata import version
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 import pydantic
 
 from fallrisk.arrays import Floats
 from fallrisk.bn import Model
 from fallrisk.bn.lineage import Source, refuse_repeats
 from fallrisk.concept_maps import FALL, ConceptGraph
-from fallrisk.errors import InputError, listing
+from fallrisk.errors import InputError, UnsuitedModelError, listing
 from fallrisk.etl import Site, Windows
 from fallrisk.etl.site_file import Cohort, Schedule
 from fallrisk.training.concept_choice import PRECAUTIONS
@@ -50,6 +51,8 @@ class Training(pydantic.BaseModel):
     cohort: Cohort
     graph: ConceptGraph
     map: list[tuple[str, ...]]
+    # By concept, the share of windows with a finding, against which a feed is judged.
+    usual: dict[str, float] = {}
 
     @property
     def basis(self) -> str:
@@ -70,6 +73,7 @@ def recorded(
     site, table = windows.site, windows.table
     ours = source_of(windows)
     threshold = alerts.threshold(windows, risks, np.ones(len(table), dtype=bool))
+    charted = [name for name, concept in graph.concepts.items() if concept.time]
     record = Training(
         site=site.name,
         fallrisk_version=version("fallrisk"),
@@ -94,10 +98,21 @@ def recorded(
         cohort=site.settings.cohort,
         graph=graph,
         map=map_lines(site),
+        usual=findings_in(table, graph, [n for n in charted if n in table])
+        .mean()
+        .round(3)
+        .to_dict(),
     )
     groups = {name: concept.group for name, concept in graph.concepts.items()}
     about = record.model_dump(mode="json")
     return replace(model, groups=groups, responses=(PRECAUTIONS,), about=about)
+
+
+def findings_in(table: pd.DataFrame, graph: ConceptGraph, names: list[str]) -> pd.DataFrame:
+    """Whether a record stands behind each state, as it does not behind a `no` for lack of one."""
+    rules = {name: graph.concepts[name].time for name in names}
+    least = {name: int(bool(rule and rule.absent == "no")) for name, rule in rules.items()}
+    return pd.DataFrame({n: table[n].cat.codes >= least[n] for n in names}, table.index)
 
 
 def source_of(windows: Windows) -> Source:
@@ -135,7 +150,7 @@ def check_meaning(training: Training, site: Site) -> None:
     changed = ["schedule"] if theirs.length != ours.length or (at_home and theirs != ours) else []
     changed += changed_meanings(training.graph, site.graph, *["time"] * at_home)
     if changed:
-        raise InputError(
+        raise UnsuitedModelError(
             f"{site.path}: the model from {training.site} was trained with another "
             f"{listing(changed)}. Restore that, or train again."
         )

@@ -31,9 +31,8 @@ def share_site(model: bn.Model, min_patients: int) -> bn.Model:
     before, after = (bn.predict(one, cases, FALLING)["risk"] for one in (model, shared))
     update = {name: int(rounded(np.array(getattr(record, name)), min_patients)) for name in _COUNTS}
     threshold = {"threshold": float(after.quantile((before <= record.threshold).mean()))}
-    return replace(
-        shared, about=record.model_copy(update=update | threshold).model_dump(mode="json")
-    )
+    record = record.model_copy(update={**update, **threshold, "usual": {}})
+    return replace(shared, about=record.model_dump(mode="json"))
 
 
 def pool_sites(models: Sequence[bn.Model]) -> bn.Model:
@@ -64,6 +63,7 @@ def pool_sites(models: Sequence[bn.Model]) -> bn.Model:
         "notes": [],
         "graph": graph,
         "map": [],
+        "usual": {},
     }
     return replace(pooled, about=first.model_copy(update=update).model_dump(mode="json"))
 

@@ -35,4 +35,4 @@ def files_read(site: etl.Site) -> list[Path]:
         paths += matching_files(table.file) if table.file else table.files.values()
     if (export := site.settings.export) and export.path:
         paths += export.path.rglob("*")
-    return paths
+    return paths + ([site.settings.protocol] if site.settings.protocol else [])

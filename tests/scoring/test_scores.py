@@ -1,6 +1,3 @@
-import sqlite3
-from contextlib import closing
-
 import pandas as pd
 import pytest
 
@@ -27,8 +24,8 @@ def test_a_past_morning_scores_as_its_training_windows_do(hospitals, model_a, sc
 def test_everyone_in_a_bed_has_a_risk_or_a_reason(hospitals, model_a):
     time = hospitals[0].excluded["time"].iloc[0]
     scores = fallrisk.score(hospitals[0].site, model_a, time)
-    assert scores["no_score"].notna().any()
-    assert scores["no_score"].notna().equals(scores["risk"].isna())
+    assert (scores["no_score"] != "").any()
+    assert (scores["no_score"] != "").equals(scores["risk"].isna())
     assert scores["alert"].isna().equals(scores["risk"].isna())
 
 
@@ -51,7 +48,7 @@ def test_reasons_are_the_patients_own_findings_and_never_a_precaution(hospitals,
             assert windows.loc[row.stay, name] in concepts[name].states[1:]
             if name.endswith("_lately"):
                 assert windows.loc[row.stay, name] != windows.loc[row.stay, name[: -len("_lately")]]
-        assert pd.isna(row.assess_next) or pd.isna(windows.loc[row.stay, name_of[row.assess_next]])
+        assert not row.assess_next or pd.isna(windows.loc[row.stay, name_of[row.assess_next]])
 
 
 @pytest.mark.parametrize(
@@ -87,12 +84,74 @@ def test_a_changed_meaning_is_refused(hospitals, model_a, tmp_path, change, mess
         fallrisk.score(edited(hospitals[0], tmp_path, change), model_a, "2015-06-10")
 
 
-def test_one_silent_source_is_named_in_every_row(hospitals, model_a, tmp_path):
-    site = edited(hospitals[0], tmp_path)
-    with closing(sqlite3.connect(site.with_name("records.db"))) as database, database:
-        database.execute("DELETE FROM drug_dose WHERE entered_at > '2015-06-08'")
-    cautions = fallrisk.score(site, model_a, "2015-06-10").dropna(subset="risk")["caution"]
-    assert set(cautions) == {"no recent records from drugs"}
+def test_the_change_is_from_yesterdays_risk(hospitals, model_a, scores):
+    before = fallrisk.score(hospitals[0].site, model_a, "2015-06-09").set_index("stay")["risk"]
+    today = scores.set_index("stay")
+    expected = today["risk"] - before.reindex(today.index)
+    assert expected.isna().any()
+    pd.testing.assert_series_equal(today["change"], expected, check_names=False)
+
+
+def test_the_band_follows_the_threshold(model_a, scores):
+    scored, threshold = scores.dropna(subset="risk"), training_of(model_a).threshold
+    bands = pd.cut(
+        scored["risk"], [0, threshold / 2, threshold, 1], labels=["low", "moderate", "high"]
+    )
+    assert scored["band"].tolist() == bands.tolist()
+    assert (scored["band"] == "high").tolist() == scored["alert"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [(",sex,male", ",sex,female"), ("sex,M,", "sex,Q,"), ("", "")]
+)
+def test_a_map_that_reads_a_code_otherwise_is_refused(hospitals, model_a, tmp_path, old, new):
+    site = edited(hospitals[0], tmp_path, ("maps: [", "maps: [more.csv, "))
+    lines = pd.read_csv(site.with_name("map.csv"), dtype="str").to_csv(index=False)
+    site.with_name("more.csv").write_text(
+        "source,code,concept,state\n" + ("" if old else "diagnoses,F*,,ignore\n")
+    )
+    assert old in lines
+    site.with_name("map.csv").write_text(lines.replace(old, new) if old else lines)
+    with pytest.raises(InputError, match="another meaning of the code") as refusal:
+        fallrisk.score(site, model_a, "2015-06-10")
+    assert refusal.value.exit_code == 5
+
+
+def test_a_line_for_a_new_code_is_welcome(hospitals, model_a, scores, tmp_path):
+    site = edited(hospitals[0], tmp_path, ("maps: [", "maps: [more.csv, "))
+    site.with_name("more.csv").write_text("source,code,concept\nnotes,BRAND NEW,dizziness\n")
+    again = fallrisk.score(site, model_a, "2015-06-10")
+    pd.testing.assert_frame_equal(again, scores)
+    assert "new lines" in again.attrs["notes"][0]
+
+
+def test_precautions_that_are_documented_and_those_that_are_due(hospitals, model_a, tmp_path):
+    site = edited(hospitals[0], tmp_path, ("", "protocol: protocol.csv"))
+    site.with_name("protocol.csv").write_text(
+        "Our protocol\nRisk factor;State;Precaution;Wording\n"
+        "band;high;bed_alarm;\nGait;;Helped to walk or transfer;Walk with one nurse\n"
+    )
+    scores = fallrisk.score(site, model_a, "2015-06-10").dropna(subset="risk")
+    windows = hospitals[0].table.query("time == @MORNING").set_index("stay").loc[scores["stay"]]
+    alarm, helped = ((windows[name] == "yes").to_numpy() for name in ("bed_alarm", "mobility_help"))
+    unsteady = windows["gait"].isin(["weak", "impaired"]).to_numpy()
+    assert scores["precautions"].str.contains("Helped to walk").tolist() == helped.tolist()
+    assert scores["due"].str.contains("Walk with").tolist() == (unsteady & ~helped).tolist()
+    assert scores["due"].str.contains("alarm").tolist() == (scores["alert"] & ~alarm).tolist()
+    assert scores["due"].nunique() > 2
+
+
+def test_without_a_protocol_nothing_is_due(scores):
+    assert set(scores["due"]) == {""}
+
+
+def test_a_protocols_mistakes_come_together(hospitals, model_a, tmp_path):
+    site = edited(hospitals[0], tmp_path, ("", "protocol: p.csv"))
+    site.with_name("p.csv").write_text("risk_factor,precaution\ngate,bed_alarm\ngait,opioid\n")
+    with pytest.raises(
+        InputError, match=r"row 2: .*Did you mean 'gait'.*\n.*row 3: 'opioid' is no prec"
+    ):
+        fallrisk.score(site, model_a, "2015-06-10")
 
 
 def test_another_sites_model_says_so(hospitals, model_a):

@@ -20,7 +20,7 @@ from fallrisk.etl.sources import Request, connection, database
 from fallrisk.progress import announce
 from fallrisk.tables import matching_files
 from fallrisk.tables.files import require_file
-from fallrisk.tables.formats import EXCEL, explaining, open_table
+from fallrisk.tables.formats import EXCEL, Manner, explaining, open_table
 from fallrisk.tables.reading import as_frame
 
 SAMPLED_ROWS = 50_000
@@ -117,7 +117,7 @@ def _file(path: Path, written: str, encoding: str) -> Iterator[Sample]:
         sample = Sample(sheet or stem, {"file": written} | ({"sheet": sheet} if sheet else {}))
         try:
             with explaining(path, encoding):
-                names, batches, row = open_table(path, (), encoding, sheet=sheet or None)
+                names, batches, row, _ = open_table(path, (), Manner(encoding, sheet or None))
                 first = [batch[:SAMPLED_ROWS] for batch in islice(batches, 1)]
                 frame = as_frame(pa.Table.from_batches(first, names), written, row)
             sample.take(frame)

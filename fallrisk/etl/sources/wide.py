@@ -30,7 +30,7 @@ def lengthened(
         value = cells.take(np.where(item > 0, (item - 1) * len(part) + row, -1), allow_fill=True)
         long = part[kept].iloc[row]
         long[ROLES["code"]], long[ROLES["value"]] = categorical(item - 1, columns), value
-        long.attrs = frame.attrs | ({"empty_rows": 0} if start else {})
+        long.attrs = frame.attrs | ({"empty_rows": 0, "broken_rows": []} if start else {})
         yield long
 
 

@@ -13,6 +13,7 @@ from fallrisk.etl.sources import Request, read_files
 from fallrisk.etl.standards.layout import text
 from fallrisk.etl.standards.view import NotExportedError, Origin
 from fallrisk.tables import find_column, fold, place
+from fallrisk.tables.formats import Manner
 
 if TYPE_CHECKING:
     import sqlalchemy as sa
@@ -111,7 +112,7 @@ def _parts(origin: Origin, name: str, request: Request) -> Iterator[pd.DataFrame
         for path in _files(origin.path, name):
             # The vocabularies are published with tabs and no quoting, and some names open a quote.
             quoted = not name.startswith("concept")
-            yield from read_files(path, request, origin.encoding, quoted_tabs=quoted)
+            yield from read_files(path, request, Manner(origin.encoding, quoted_tabs=quoted))
         return
     from fallrisk.etl.sources.database import read_database_table
 

@@ -1,0 +1,147 @@
+"""The daily job's commands."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+import fallrisk
+from fallrisk.cli.arguments import At, OptionalTableOut, SiteFile, protect_inputs
+from fallrisk.cli.log import Log, logging_to
+from fallrisk.cli.terminal import note, say, show, warn
+from fallrisk.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+NEEDS_A_LOOK = 3
+SiteModel = Annotated[Path, Argument(metavar="MODEL", help="A model from `fallrisk train`.")]
+
+
+def score(
+    site: SiteFile,
+    model: SiteModel,
+    out: Annotated[
+        list[Path] | None,
+        Option(
+            "--out",
+            "-o",
+            metavar="OUT",
+            help="A .csv, .parquet, .xlsx, .json, .ndjson (FHIR) or .html (ward list). Repeatable.",
+        ),
+    ] = None,
+    at: At = None,
+    admissions: Annotated[
+        bool, Option("--admissions", help="Score those admitted since that time instead.")
+    ] = False,
+    every: Annotated[
+        bool, Option("--all", help="Score every prediction time, and store nothing.")
+    ] = False,
+    store: Annotated[bool, Option(help="Keep the run in the site's store.")] = True,
+    log: Annotated[
+        Path | None, Option(metavar="FILE", help="Append JSON lines here, or to - for stderr.")
+    ] = None,
+) -> None:
+    """Score everyone in a bed. Exits with 3 if any score carries a caution."""
+    with logging_to(log, "score") as event:
+        from fallrisk.workflows.outputs import check_scores_path
+        from fallrisk.workflows.sites import files_read
+
+        if every and (at or admissions):
+            raise InputError("--all takes neither --at nor --admissions.")
+        if not out and (every or not store):
+            raise InputError("The scores would go nowhere. Give --out.")
+        loaded, paths = fallrisk.load_site(site), out or []
+        for path in paths:
+            check_scores_path(path)
+        protect_inputs(paths, [model, *files_read(loaded)])
+        if every:
+            scores = fallrisk.score_all(loaded, model)
+        else:
+            job = fallrisk.run_job if store else fallrisk.score
+            scores = job(loaded, model, at, admissions=admissions)
+        _report(scores, event)
+        for path in paths:
+            fallrisk.write_scores(scores, path)
+            event("wrote", path=path)
+            say(f"Wrote {path}.")
+        if not every and (scores["caution"] != "").any():
+            raise Exit(NEEDS_A_LOOK)
+
+
+def _report(scores: pd.DataFrame, event: Log) -> None:
+    note(scores.attrs["notes"])
+    for feed in scores.attrs.get("feeds", ()):
+        event("feed", **feed)
+    for caution, count in scores["caution"].str.split("; ").explode().value_counts().items():
+        if caution:
+            warn(f"Caution on {count:,} scores: {caution}.")
+            event("caution", caution=caution, scores=count)
+    scored, times = int(scores["risk"].count()), scores["time"].unique()
+    counts = {
+        "scored": scored,
+        "alerts": int(scores["alert"].sum()),
+        "not_scored": len(scores) - scored,
+    }
+    when = f"{times[0]:%Y-%m-%d %H:%M}" if len(times) == 1 else f"{len(times):,} prediction times"
+    event("scored", site=scores.attrs["site"], time=when, **counts)
+    say(
+        "{} at {}: {:,} scored, {:,} alerts, {:,} not scored.".format(
+            scores.attrs["site"], when, *counts.values()
+        )
+    )
+    for run in scores.attrs.get("runs", ()):
+        event("stored", run=run["id"], is_new=run["is_new"])
+    if len(runs := scores.attrs.get("runs", ())) == 1:
+        say(f"{'Stored' if runs[0]['is_new'] else 'Already in the store'} as run {runs[0]['id']}.")
+
+
+def backfill(
+    site: SiteFile,
+    model: SiteModel,
+    first: Annotated[str, Option("--from", metavar="DAY", help="The first day to score.")],
+    last: Annotated[str, Option("--until", metavar="DAY", help="The last day to score.")],
+) -> None:
+    """Score a range of past days into the store. Exits with 3 if any was out of date."""
+    runs = fallrisk.backfill(site, model, first, last)
+    summary = runs.groupby("outcome").agg(
+        runs=("time", "size"), marked=("marked", "sum"), first=("time", "min"), last=("time", "max")
+    )
+    days = dict.fromkeys(["first", "last"], "%Y-%m-%d")
+    show(summary.reset_index(), {"outcome": "", "runs": ",", "marked": ","} | days)
+    if "out of date" in summary.index:
+        raise Exit(NEEDS_A_LOOK)
+
+
+def replay(
+    site: SiteFile,
+    at: At = None,
+    run: Annotated[int | None, Option(metavar="ID", help="Or a run's id in the store.")] = None,
+    rebuild: Annotated[
+        bool, Option("--rebuild", help="From the sources as they now are, not the stored inputs.")
+    ] = False,
+    out: OptionalTableOut = None,
+) -> None:
+    """Work a stored run out again, and list what differs. Exits with 3 if anything does."""
+    from fallrisk.tables import write_table
+    from fallrisk.workflows.sites import files_read
+
+    if at and run is not None:
+        raise InputError("Give either --at or --run.")
+    loaded = fallrisk.load_site(site)
+    protect_inputs([out] if out else [], files_read(loaded))
+    again = fallrisk.replay(loaded, at if run is None else run, rebuild=rebuild)
+    found = again.differences
+    say(f"Run {again.run}: {found['stay'].nunique():,} of {len(again.scores):,} patients differ.")
+    if out:
+        write_table(found, out, private=True)
+        say(f"Wrote {len(found):,} differences to {out}.")
+    if len(found):
+        counts = found["column"].value_counts().reset_index(name="patients")
+        show(counts, {"column": "", "patients": ","})
+        raise Exit(NEEDS_A_LOOK)
+
+
+COMMANDS = (score, backfill, replay)
