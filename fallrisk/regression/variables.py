@@ -1,6 +1,7 @@
 """How one variable of a formula becomes columns of numbers."""
 
 import ast
+import re
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -15,6 +16,8 @@ from fallrisk.tables import fold
 from fallrisk.tables.cells import number, spelling
 
 MOST_LEVELS = 200
+# Numbers as a spreadsheet may show them, such as 1,234 or 45%, are no categories.
+_NUMBER_LIKE = re.compile(r"[+-]?[$€£]?[.,]?\d[\d.,'\s]*(e[+-]?\d+|[%$€£])?", re.IGNORECASE)
 _DEGREES = range(1, 11)
 
 
@@ -113,7 +116,7 @@ def _words(variable: Variable, columns: Columns) -> bool:
     if not isinstance(variable.tree, ast.Name) or columns.is_typed(variable.tree.id):
         return False
     kind, cells = columns.cells(variable.tree.id).dtype, columns.text(variable.tree.id).categories
-    if isinstance(kind, pd.CategoricalDtype) or not any(np.isfinite(number(c)) for c in cells):
+    if isinstance(kind, pd.CategoricalDtype) or not any(map(_NUMBER_LIKE.fullmatch, cells)):
         return True
     try:
         columns.evaluate(variable.tree)

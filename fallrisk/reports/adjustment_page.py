@@ -168,7 +168,11 @@ def _later(validation: Validation) -> list[Section]:
 def _model(adjustment: Adjustment) -> Section:
     return Section(
         "What the multilevel model allows for",
-        [str(adjustment.design.formula)],
+        [
+            str(adjustment.design.formula),
+            "A ratio is for a rise of 1, or against the reference category. Those of a spline or "
+            "an interaction have meaning only together.",
+        ],
         table=adjustment.coefficients[1:],
         columns=[
             ("term", "Term", ""),

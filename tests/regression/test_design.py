@@ -84,6 +84,12 @@ def test_a_stray_word_does_not_turn_numbers_into_categories(table):
     assert learn_cases(table, "y ~ C(kind)").design.names[-1] == "C(kind)[T.NA]"
 
 
+@pytest.mark.parametrize("style", ["{},000", "{}%", "${}"])
+def test_formatted_numbers_are_not_taken_for_categories(table, style):
+    with pytest.raises(InputError, match="Write it like"):
+        learn_cases(table.assign(kind=table["kind"].map(style.format)), "y ~ kind")
+
+
 @pytest.mark.parametrize("words", [("no", "Yes"), ("FALSE", "TRUE"), ("0.0", "1.0"), (False, True)])
 def test_outcomes_as_people_write_them(table, words):
     cases = learn_cases(table.assign(y=np.array(words)[table["y"]]), "y ~ age")

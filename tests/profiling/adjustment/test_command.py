@@ -1,6 +1,5 @@
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 
@@ -8,8 +7,8 @@ COMMAND = ("profile", "adjusted", "--unit", "hospital", "-o", "out")
 
 
 def test_writes_tables_and_a_page_in_which_names_stay_text(run, patients):
-    for seed, name in enumerate(["now.csv", "later.csv"]):
-        table = patients([1.5, *np.linspace(-0.3, 0.3, 11)], seed=seed)
+    for name, seed in {"now.csv": None, "later.csv": 1}.items():
+        table = patients([1.5, *[0] * 11], seed=seed)
         table["hospital"] = table["hospital"].map(lambda h: f"{h:03}" if h else "=<b>St Anne")
         table.to_csv(name, index=False)
     code, output, _ = run(*COMMAND, "now.csv", "--formula", "died ~ age", "--later", "later.csv")

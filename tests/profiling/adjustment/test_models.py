@@ -46,7 +46,7 @@ def test_the_quick_fixed_effects_are_close_to_full_refits(patients, monkeypatch)
 
 
 def test_a_bad_hospital_is_flagged_and_one_with_old_patients_is_not(patients):
-    result = adjusted(patients([1.3, *[0] * 19], size=500))
+    result = adjusted(patients([1.3, *[0] * 19], size=500, seed=None))
     units = result.units
     assert units["observed_rate"].idxmax() >= 17
     assert units["shrunken_oe_flag"].tolist() == ["high", *["none"] * 19]
@@ -62,7 +62,9 @@ def test_shrinking_follows_its_definitions(patients):
     result = adjusted(patients(EFFECTS))
     units, sd = result.units, result.fit.sd
     np.testing.assert_allclose(units["observed"] - units["predicted"], units["effect"] / sd**2)
-    np.testing.assert_allclose(units["shrunken_events"], units["predicted"], rtol=0.04)
+    weight = 1 - (units["effect_sd"] / sd) ** 2
+    blend = weight * units["observed"] + (1 - weight) * units["expected_typical"]
+    np.testing.assert_allclose(units["shrunken_events"], blend.astype(float))
     outlying = (units["effect"] / units["effect_sd"]).abs() > 1.96
     assert outlying.any()
     assert outlying.equals(units["shrunken_oe_flag"] != "none")

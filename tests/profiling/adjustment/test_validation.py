@@ -48,8 +48,8 @@ def test_measures_are_those_worked_out_from_the_earlier_fit(patients):
 
 
 def test_a_flag_counts_as_foreseen_only_in_the_same_direction(patients):
-    earlier = patients([*[0] * 17, 1.5, 1.5, -1.5], size=1000)
-    later = patients([*[0] * 17, 1.5, -1.5, 0], size=1000, seed=1)
+    earlier = patients([*[0] * 17, 1.5, 1.5, -1.5], size=1000, seed=None)
+    later = patients([*[0] * 17, 1.5, -1.5, 0], size=1000, seed=None)
     result = validate_adjustment(earlier, later, "died ~ age", unit="hospital")
     assert result.stability.iloc[1].tolist() == ["multilevel", 3, 2, 1, 1 / 2, 1 / 3]
     assert result.flags.iloc[-1].tolist() == ["multilevel", "high", 1, 0, 1]
