@@ -1,23 +1,27 @@
 """Measures of forecasts against outcomes.
 
-Each takes a `Resamples`, and gives an array: the measure in the data as they are, and then in each
+Most take a `Resamples`, and give an array: the measure in the data as they are, and then in each
 resample. A measure that is undefined is NaN.
 """
 
 from fallrisk.metrics.alerts import alert_measures, net_benefit
 from fallrisk.metrics.calibration import CalibrationFits, hosmer_lemeshow, quantile_bins
+from fallrisk.metrics.counts import poisson_interval
+from fallrisk.metrics.delong import DeLong
 from fallrisk.metrics.discrimination import events_needed, ranking_measures
 from fallrisk.metrics.resampling import Resamples, interval, ratio
 from fallrisk.metrics.scoring_rules import scoring_rules
 
 __all__ = [
     "CalibrationFits",
+    "DeLong",
     "Resamples",
     "alert_measures",
     "events_needed",
     "hosmer_lemeshow",
     "interval",
     "net_benefit",
+    "poisson_interval",
     "quantile_bins",
     "ranking_measures",
     "ratio",
