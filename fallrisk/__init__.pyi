@@ -1,11 +1,14 @@
 from . import bn as bn
 from . import profiling as profiling
+from . import regression as regression
 from .errors import InputError as InputError
 from .etl import load_site as load_site
 from .evaluation.design import Design as Design
 from .evaluation.study import Study as Study
 from .reports.check_page import write_check_page as write_check_page
 from .reports.model_page import write_model_page as write_model_page
+from .reports.monitoring_page import write_monitoring_page as write_monitoring_page
+from .reports.regression_page import write_regression_report as write_regression_report
 from .reports.study_page import write_report as write_report
 from .training.thresholds import AlertRule as AlertRule
 from .workflows.adjustment import write_adjustment as write_adjustment
@@ -17,9 +20,12 @@ from .workflows.history import add_history as add_history
 from .workflows.init import init as init
 from .workflows.models import pool as pool
 from .workflows.models import share as share
+from .workflows.monitoring import monitor as monitor
+from .workflows.monitoring import update as update
 from .workflows.outputs import write_scores as write_scores
 from .workflows.profiling import write_cards as write_cards
 from .workflows.profiling import write_outliers as write_outliers
+from .workflows.regression import regress as regress
 from .workflows.scoring import backfill as backfill
 from .workflows.scoring import replay as replay
 from .workflows.scoring import run_job as run_job

@@ -1,0 +1,100 @@
+"""Candidate models side by side, on the same rows, each beside its maximum-likelihood twin."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from fallrisk.arrays import Floats, Ints
+from fallrisk.progress import announce, within
+from fallrisk.regression.bayes.categories import one_sided
+from fallrisk.regression.bayes.criteria import LeftOut, dic, leave_patient_out, widening
+from fallrisk.regression.bayes.fitting import Settings, fit_cases
+from fallrisk.regression.bayes.model import RiskModel
+from fallrisk.regression.bayes.ratios import least_deviance
+from fallrisk.regression.design import Cases, learn_cases
+from fallrisk.regression.formula import Formula
+from fallrisk.regression.likelihood import LogisticFit, fit_logistic
+from fallrisk.regression.mcmc.pareto import MOST_SHAPE
+from fallrisk.regression.mcmc.sampler import naming
+
+
+@dataclass(frozen=True)
+class Candidate:
+    cases: Cases
+    patient: Ints
+    model: RiskModel
+    twin: LogisticFit
+    left_out: LeftOut
+
+    @property
+    def notes(self) -> list[str]:
+        # The twin's note is for a separation that no single category explains.
+        separation = [] if one_sided(self.cases) else self.twin.notes(self.cases.design.names)
+        return [*self.model.notes, *separation]
+
+    def coefficients(self) -> pd.DataFrame:
+        """A maximum-likelihood estimate that does not exist is blank."""
+        exists = np.where(self.twin.separated, np.nan, 1)
+        return self.model.coefficients().assign(
+            ml_estimate=self.twin.coefficients * exists,
+            ml_se=self.twin.se * exists,
+            widening=widening(self.cases, self.model.draws, self.patient),
+        )
+
+    def twin_risks(self, table: pd.DataFrame) -> Floats:
+        rows, risks = self.cases.design.encode(table), np.full(len(table), np.nan)
+        risks[rows.used] = expit(rows.matrix @ self.twin.coefficients)
+        return risks
+
+
+def fit_candidates(
+    table: pd.DataFrame, formulas: Mapping[str, Formula], patient: Ints, settings: Settings
+) -> tuple[dict[str, Candidate], list[str]]:
+    """Criteria compare models only on the same rows, so a row must be complete for them all."""
+    terms = tuple(dict.fromkeys((name,) for one in formulas.values() for name in one.variables))
+    everything = learn_cases(table, Formula(next(iter(formulas.values())).outcome, terms))
+    table, patient, candidates = table[everything.used], patient[everything.used], {}
+    for name, formula in formulas.items():
+        with within(name), naming(name):
+            announce("Sampling")
+            model = fit_cases(cases := learn_cases(table, formula), settings)
+            announce("Leaving out each patient")
+            left_out = leave_patient_out(cases, model.draws, patient)
+            twin = fit_logistic(cases.matrix, cases.events)
+        candidates[name] = Candidate(cases, patient, model, twin, left_out)
+    return candidates, [f"In development: {note}" for note in everything.notes]
+
+
+def comparison(candidates: Mapping[str, Candidate]) -> pd.DataFrame:
+    """Lower DIC and AIC are better, and higher `elpd_loo`. `elpd_gap` is from the best."""
+    best, rows = max((one.left_out.elpd for one in candidates.values()), key=np.sum), []
+    for name, one in candidates.items():
+        elpd, (matrix, events) = one.left_out.elpd, (one.cases.matrix, one.cases.events)
+        deviance = least_deviance(matrix, events)
+        rows.append(
+            {
+                "model": name,
+                "formula": str(one.model.design.formula),
+                "rows": one.model.rows,
+                "patients": len(elpd),
+                "events": one.model.events,
+                "coefficients": matrix.shape[1],
+                **dic(one.cases, one.model.draws),
+                "elpd_loo": elpd.sum(),
+                "elpd_se": np.sqrt(len(elpd) * elpd.var()),
+                "p_loo": (one.left_out.fitted - elpd).sum(),
+                "elpd_gap": (elpd - best).sum(),
+                "gap_se": np.sqrt(len(elpd) * (elpd - best).var()),
+                "unreliable": int((~(one.left_out.pareto_k <= MOST_SHAPE)).sum()),
+                "ml_deviance": deviance,
+                "aic": deviance + 2 * matrix.shape[1],
+                "null_deviance": least_deviance(matrix[:, :1], events),
+                "sampler": one.model.chains.sampler,
+            }
+        )
+    return pd.DataFrame(rows)

@@ -1,0 +1,83 @@
+"""Which rows are kept back for validation. No patient is on both sides."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from fallrisk.arrays import Bools, Floats, Ints
+from fallrisk.errors import InputError
+from fallrisk.regression.expressions import Columns
+from fallrisk.tables import as_numbers, place
+from fallrisk.tables.cells import number
+from fallrisk.tables.times import NEVER, as_times
+
+
+@dataclass(frozen=True)
+class Holdout:
+    """The latest patients by the column `later`, or whole `groups` drawn at random.
+
+    They make about `share` of the rows, unless `since` gives the first time to hold out.
+    """
+
+    later: str | None = None
+    since: str | None = None
+    groups: str | None = None
+    share: float = 0.2
+
+    def __post_init__(self) -> None:
+        if bool(self.later) == bool(self.groups) or (self.since and not self.later):
+            raise InputError(
+                "Hold out either later patients (--later, with --since if you like) "
+                "or whole groups (--groups)."
+            )
+        if not 0 < self.share < 1:
+            raise InputError("The share to hold out lies between 0 and 1, such as 0.2.")
+
+    def split(
+        self, table: pd.DataFrame, patient: Ints, seed: int
+    ) -> tuple[Bools, Bools, list[str]]:
+        """The rows to develop on, those to validate on, and what was done."""
+        cells = Columns(table).cells(name := str(self.later or self.groups))
+        own, since = self._times(cells) if self.later else (_drawn(table, name, seed), np.nan)
+        order = pd.Series(own).groupby(patient).transform("min").to_numpy()
+        known = ~np.isnan(order)
+        if known.any() and not self.since:
+            since = np.quantile(order[known], 1 - self.share, method="higher")
+        earlier, held = order < since, order >= since
+        if not (earlier.any() and held.any()):
+            raise InputError(
+                f"{place(table)}: {name} leaves {earlier.sum():,} rows to develop on and "
+                f"{held.sum():,} to validate on. Choose another column, time or share."
+            )
+        whom = f"those of the latest patients by {name}"
+        if self.groups:
+            count, total = (len(np.unique(order[rows])) for rows in (held, known))
+            whom = f"those of {count:,} of the {total:,} groups in {name}, drawn at random"
+        notes = [f"Held out {held.sum():,} of {len(table):,} rows: {whom}."]
+        if moved := (earlier & (own >= since)).sum():
+            notes.append(
+                f"Rows moved to development, to be with their patient's others: {moved:,}."
+            )
+        if not known.all():
+            notes.append(f"Left out {(~known).sum():,} of {len(table):,} rows: {name} is blank.")
+        return earlier, held, notes
+
+    def _times(self, cells: pd.Series) -> tuple[Floats, float]:
+        """A column of numbers or of times, and `since` on the same scale."""
+        since = pd.Series([self.since], name="--since", dtype="str")
+        since.attrs["source"] = "The time to hold out from"
+        if np.isfinite([number(str(cell)) for cell in cells.dropna()[:100]]).any():
+            return as_numbers(cells), as_numbers(since)[0]
+        zone = str(getattr(cells.dtype, "tz", "UTC"))
+        times, [first] = (as_times(column, zone).start for column in (cells, since))
+        return np.where(times < NEVER, times, np.nan), first
+
+
+def _drawn(table: pd.DataFrame, name: str, seed: int) -> Floats:
+    """Each row's group's place in a random order, which the order of the rows does not affect."""
+    groups = Columns(table).text(name)
+    places = np.random.default_rng(seed).permutation(len(groups.categories))
+    return np.append(places[np.argsort(np.argsort(groups.categories))], np.nan)[groups.codes]

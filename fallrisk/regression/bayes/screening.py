@@ -1,0 +1,99 @@
+"""Univariable screening: each term alone against the outcome."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from fallrisk.errors import InputError, suggestion
+from fallrisk.progress import announce
+from fallrisk.regression.bayes.categories import one_sided
+from fallrisk.regression.bayes.criteria import dic
+from fallrisk.regression.bayes.fitting import Settings, covariate_fill, fit_cases
+from fallrisk.regression.bayes.patients import fill_notes, filled, patient_formula
+from fallrisk.regression.bayes.ratios import p_of_columns
+from fallrisk.regression.design import Cases, learn_cases, read_outcome
+from fallrisk.regression.expressions import Columns
+from fallrisk.regression.formula import Formula
+from fallrisk.regression.mcmc.sampler import naming
+from fallrisk.tables import fold
+
+MOST_P, LEVEL = 0.25, 0.75
+# Where fewer events were expected, seeing none has a chance of over 5%.
+_LEAST_EXPECTED = 3
+_COLUMNS = [
+    *("term", "coefficient", "rows", "events", "mean", "sd", "lower_75", "upper_75"),
+    *("odds_ratio", "p", "dic", "kept", "verdict"),
+]
+
+
+def screen(
+    table: pd.DataFrame,
+    formula: Formula | str,
+    forced: Collection[str] = (),
+    settings: Settings | None = None,
+) -> pd.DataFrame:
+    """A row for each coefficient of each term, fitted to the rows that have that term.
+
+    A term is kept if it is forced, or if its likelihood ratio has p < 0.25 and one of its 75%
+    intervals excludes zero. `attrs` has `notes`, and the `formula` of the kept terms.
+    """
+    settings, formula = settings or Settings(), patient_formula(formula)
+    if not formula.terms or any(len(term) > 1 for term in formula.terms):
+        raise InputError("Screening takes single variables, like 'died ~ age + sex'.")
+    for name in forced:
+        if fold(name) not in map(fold, formula.variables):
+            raise InputError(f"{name!r} is not screened. {suggestion(name, formula.variables)}")
+    fill = covariate_fill(formula, settings)
+    notes, table = fill_notes(table, fill), filled(table, fill)
+    columns, parts, kept = Columns(table), [], []
+    outcome = read_outcome(formula, columns)[0]
+    notes += learn_cases(table, Formula(formula.outcome, ())).notes
+    for term in formula.variables:
+        announce(f"Screening {term}")
+        alone = Formula(formula.outcome, ((term,),))
+        blank = np.any([columns.blank(name) for name in alone.covariate_columns], axis=0)
+        known = ~blank & ~np.isnan(outcome)
+        with naming(term):
+            found = _judged(table[known], alone, settings)
+        if fold(term) in map(fold, forced) and found["coefficient"].notna().all():
+            found = found.assign(kept=True, verdict="forced")
+        parts.append(found.assign(term=term, rows=known.sum(), events=int(outcome[known].sum())))
+        kept += [(term,)] * bool(found["kept"].all())
+        notes += found.attrs.get("notes", [])
+    result = pd.concat(parts, ignore_index=True).reindex(columns=_COLUMNS)
+    result.attrs = {"formula": str(Formula(formula.outcome, tuple(kept))), "notes": notes}
+    return result
+
+
+def _judged(table: pd.DataFrame, formula: Formula, settings: Settings) -> pd.DataFrame:
+    if (cases := _varying(table, formula)) is None:
+        return pd.DataFrame([{"coefficient": None, "kept": False, "verdict": "nothing to compare"}])
+    found, verdict = _by_the_rule(cases, settings)
+    empty = one_sided(cases)
+    # A small category with no events passes the rule on the strength of the prior alone.
+    if verdict == "passed" and (thin := [c.members for c in empty if c.expected < _LEAST_EXPECTED]):
+        rest = _varying(table[~np.any(thin, axis=0)], formula)
+        if rest is None or _by_the_rule(rest, settings)[1] != "passed":
+            verdict = "rests on a small category with one outcome"
+    found = found.assign(kept=verdict == "passed", verdict=verdict)
+    found.attrs["notes"] = list(map(str, empty))
+    return found
+
+
+def _varying(table: pd.DataFrame, formula: Formula) -> Cases | None:
+    """The cases of complete rows, if they differ both in the term and in the outcome."""
+    if len(np.unique(read_outcome(formula, Columns(table))[0])) < 2:
+        return None
+    cases = learn_cases(table, formula)
+    return cases if cases.matrix.shape[1] > 1 else None
+
+
+def _by_the_rule(cases: Cases, settings: Settings) -> tuple[pd.DataFrame, str]:
+    model = fit_cases(cases, settings)
+    found = model.coefficients(LEVEL)[1:].rename(columns={"lower": "lower_75", "upper": "upper_75"})
+    p = p_of_columns(cases.matrix, cases.events, list(found.index))
+    found = found.assign(p=p, dic=dic(cases, model.draws)["dic"])
+    if p >= MOST_P:
+        return found, f"p is {MOST_P} or more"
+    return found, "passed" if found["excludes_zero"].any() else "the interval includes zero"

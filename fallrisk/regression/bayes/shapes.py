@@ -1,0 +1,71 @@
+"""Whether a model has the right shape: straight lines, and products that earn their place."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from scipy.special import logit
+
+from fallrisk.arrays import Floats
+from fallrisk.regression.bayes.ratios import p_of_columns
+from fallrisk.regression.design import Cases
+from fallrisk.regression.likelihood import fit_logistic, independent_columns
+
+SIGNIFICANT = 0.05
+_LEAST_DISTINCT, _SPAN, _POINTS = 5, 0.75, 40
+
+
+def continuous(cases: Cases) -> Iterator[tuple[str, Floats]]:
+    """The variables that enter as one column of many values."""
+    for term, [position, *others] in cases.design.terms.items():
+        values = cases.matrix[:, position]
+        if term in cases.design.codings and not others and len(set(values)) >= _LEAST_DISTINCT:
+            yield term, values
+
+
+def linearity(cases: Cases) -> pd.DataFrame:
+    """Each one's test of an added bend: Box and Tidwell's if it is positive, or else a square."""
+    found = []
+    for term, values in continuous(cases):
+        positive = values.min() > 0
+        bend = values * np.log(values) if positive else (values - values.mean()) ** 2
+        wider = np.column_stack([cases.matrix, bend])
+        if independent_columns(wider)[-1]:
+            p = p_of_columns(wider, cases.events, [wider.shape[1] - 1])
+            found.append((term, "x ln x" if positive else "x²", p, p < SIGNIFICANT))
+    return pd.DataFrame(found, columns=["term", "added", "p", "bends"])
+
+
+def smooth(values: Floats, events: Floats) -> pd.DataFrame:
+    """LOESS of the outcome beside the best straight line, both as log odds.
+
+    The outermost twentieth of the values is smoothed over but not shown.
+    """
+    at, rates = np.linspace(*np.quantile(values, [0.025, 0.975]), _POINTS), []
+    for point in at:
+        offset = values - point
+        reach = max(float(np.quantile(np.abs(offset), _SPAN)), np.ptp(values) / _POINTS)
+        near = np.abs(offset) < reach
+        x = offset[near] / reach
+        root = (1 - np.abs(x) ** 3) ** 1.5
+        line = np.linalg.lstsq(np.column_stack([root, root * x]), root * events[near])[0]
+        rates.append(line[0] if 0 < line[0] < 1 else np.nan)
+    start, slope = fit_logistic(
+        np.column_stack([np.ones(len(values)), values]), events
+    ).coefficients
+    return pd.DataFrame({"value": at, "smooth": logit(rates), "line": start + slope * at})
+
+
+def interactions(cases: Cases) -> pd.DataFrame:
+    """Each product's likelihood-ratio test. One that lacks a main effect cannot be judged."""
+    terms, found = {frozenset(term) for term in cases.design.formula.terms}, []
+    for term in cases.design.formula.terms:
+        if len(term) > 1 and (tested := cases.design.terms.get(":".join(term))):
+            p = p_of_columns(cases.matrix, cases.events, tested)
+            verdict = "keep" if p < SIGNIFICANT else "drop"
+            if any(frozenset(term) < other for other in terms):
+                verdict = "part of a larger product"
+            if any(frozenset(term) - {name} not in terms for name in term):
+                verdict = "add its main effects"
+            found.append((":".join(term), p, verdict))
+    return pd.DataFrame(found, columns=["term", "p", "verdict"])
