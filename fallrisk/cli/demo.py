@@ -17,7 +17,7 @@ def demo(
         float, Option(min=0.05, max=20, metavar="X", help="Size, against the published study's.")
     ] = 1,
 ) -> None:
-    """Write two synthetic hospitals' raw records; then train, validate and score."""
+    """Write two synthetic hospitals' raw records; then train, validate, profile and score."""
 
     def run(*words: str | Path) -> None:
         arguments = [str(word) for word in words]
@@ -29,6 +29,7 @@ def demo(
     for site in sites:
         run("train", site, "-o", site.with_name("site.model"))
     run("validate", *sites, "--folds", "4", "--quick", "--published", "-o", folder)
+    run("profile", "wards", *sites, "-o", folder / "ward_cards")
     for site in sites:
         last_day = fallrisk.load_site(site).settings.period.until
         model, scores = site.with_name("site.model"), site.with_name("scores.csv")

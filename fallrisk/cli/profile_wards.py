@@ -1,5 +1,40 @@
-"""Commands."""
+"""`fallrisk profile wards`: report cards straight from sites' records."""
 
-from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
 
-COMMANDS: tuple[Callable[..., None], ...] = ()
+from typer import Argument
+
+import fallrisk
+from fallrisk.cli.arguments import protect_inputs
+from fallrisk.cli.profile import Out, TablesOnly
+from fallrisk.cli.terminal import note, say, show
+from fallrisk.errors import listing
+
+
+def wards(
+    sites: Annotated[list[Path], Argument(metavar="SITE...", help="Site files, or their folders.")],
+    out: Out,
+    tables_only: TablesOnly = False,
+) -> None:
+    """Each ward's quarterly falls, injurious falls and falls against those expected."""
+    from fallrisk.workflows.sites import files_read
+    from fallrisk.workflows.wards import FILES
+
+    loaded = [fallrisk.load_site(site) for site in sites]
+    inputs = [path for site in loaded for path in files_read(site)]
+    protect_inputs([out / name for name in FILES], inputs)
+    counts = fallrisk.ward_counts(loaded)
+    cards = fallrisk.profiling.compare_wards(counts.table)
+    written = fallrisk.write_ward_cards(counts, cards, out, page=not tables_only)
+    note(counts.notes)
+    overall = cards["ratio_overall"]
+    say(overall.name)
+    names = {"unit": "ward", "events": "falls", "observed": "O/E", "estimate": "likely"}
+    formats = {"ward": "", "falls": ",.0f", "expected": ",.1f"}
+    formats |= dict.fromkeys(["O/E", "likely", "lower", "upper"], ".2f") | {"verdict": ""}
+    show(overall.units.rename(columns=names), formats)
+    say(f"Wrote {listing(written)}.")
+
+
+COMMANDS = (wards,)

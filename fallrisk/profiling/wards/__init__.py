@@ -1,0 +1,1 @@
+"""Each ward's falls, patient-days and expected falls, from a site's own records."""

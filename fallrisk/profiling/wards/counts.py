@@ -1,0 +1,132 @@
+"""Each ward's quarters: patient-days, falls, and the falls that its case mix would lead to."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import pandas as pd
+
+from fallrisk.concept_maps import FALL, ConceptGraph
+from fallrisk.errors import InputError, listing
+from fallrisk.etl.hospital import Hospital
+from fallrisk.profiling.wards.case_mix import case_mix, common_graph, phases
+from fallrisk.profiling.wards.expected import FOLDS, expected_falls
+from fallrisk.profiling.wards.spans import spans_of
+from fallrisk.progress import announce
+from fallrisk.tables.times import DAY, NEVER
+
+_LONG_OPEN_DAYS = 90
+
+
+@dataclass(frozen=True)
+class SiteSpans:
+    """All that the cards need of a site, so that its records can be let go."""
+
+    name: str
+    graph: ConceptGraph
+    spans: pd.DataFrame
+    states: pd.DataFrame
+    account: pd.DataFrame
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class WardCounts:
+    # A row for each site, ward and quarter. docs/ward-cards.md lists the columns.
+    table: pd.DataFrame
+    # site, fate, days, falls.
+    account: pd.DataFrame
+    notes: list[str]
+
+
+def site_spans(hospital: Hospital) -> SiteSpans:
+    announce("Counting patient-days")
+    site, stays = hospital.site, hospital.stays
+    spans, account, quarters = spans_of(hospital)
+    stay = spans["stay"].to_numpy()
+    spans = spans.assign(phase=phases(hospital, spans), patient=stays.patient.codes[stay])
+    spans["share_of_quarter"] = quarters.to_numpy()[spans["quarter"].cat.codes]
+    parts = [f"{int(100 * share)}% of {name}" for name, share in quarters[quarters < 1].items()]
+    notes = [f"The figures cover only {' and '.join(parts)}."] if parts else []
+    if not site.settings.transfers:
+        notes.append("There are no `transfers`, so each stay counts wholly for one ward.")
+    overdue = spans["start"] >= stays.admitted[stay] + _LONG_OPEN_DAYS * DAY
+    if days := spans.loc[overdue & (stays.discharged[stay] == NEVER), "days"].sum():
+        notes.append(
+            f"{days:,.0f} patient-days are past day {_LONG_OPEN_DAYS} of stays with no discharge. "
+            "If those patients have left, their wards' rates are too low."
+        )
+    notes = [f"{site.name}: {note}" for note in notes]
+    return SiteSpans(site.name, site.graph, spans, case_mix(hospital, spans), account, notes)
+
+
+def count_wards(sites: list[SiteSpans]) -> WardCounts:
+    """One model serves every site, so that all expected falls are on one standard."""
+    graph = common_graph([site.graph for site in sites], [site.states for site in sites])
+    names = [name for name in graph.concepts if name != FALL]
+    states = pd.concat([site.states[names] for site in sites], ignore_index=True)
+    spans = _stacked(sites, (site.spans for site in sites))
+    spans["patient"] = spans.groupby(["site", "patient"]).ngroup()
+    if (fallers := spans.loc[spans["falls"] > 0, "patient"].nunique()) < FOLDS:
+        raise InputError(
+            f"Expected falls need at least {FOLDS} patients who fell, and these records have "
+            f"{fallers}. Lengthen `period` and `falls.complete`, or add another site."
+        )
+    spans["expected_falls"] = expected_falls(spans, states, graph)
+    spans["charted"] = spans["days"] * states.notna().mean(axis=1)
+    table = _by_ward_and_quarter(spans)
+    notes = [_standard(sites, graph), *_injury_notes(table)]
+    notes += [note for site in sites for note in site.notes]
+    return WardCounts(table, _stacked(sites, (site.account for site in sites)), notes)
+
+
+def _by_ward_and_quarter(spans: pd.DataFrame) -> pd.DataFrame:
+    keys = ["site", "ward", "quarter"]
+    sums = ["days", "falls", "injurious_falls", "unknown_injury", "expected_falls", "charted"]
+    faller = spans["patient"].where(spans["falls"] > 0)
+    groups = spans.assign(faller=faller).groupby([*keys, "share_of_quarter"], observed=True)
+    table = groups[sums].sum(min_count=1).assign(patients_who_fell=groups["faller"].nunique())
+    table = table.reset_index()
+    table = table.astype(dict.fromkeys(keys, "str")).sort_values(keys, ignore_index=True)
+    table["injurious_falls"] = table["injurious_falls"].astype("Int64").mask(_unrated(table))
+    for count in ("falls", "injurious_falls"):
+        table[f"{count}_per_1000_days"] = 1000 * table[count].astype(float) / table["days"]
+    table["observed_over_expected"] = table["falls"] / table["expected_falls"]
+    table["charted"] = table.pop("charted") / table["days"]
+    return table
+
+
+def _stacked(sites: list[SiteSpans], tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    stacked = pd.concat(tables, keys=[site.name for site in sites], names=["site"])
+    return stacked.reset_index("site").reset_index(drop=True)
+
+
+def _unrated(table: pd.DataFrame) -> pd.Series:
+    """The rows of sites and wards that seldom record injuries, and so would seem the safest."""
+
+    def mostly_unknown(*keys: str) -> pd.Series:
+        sums = table.groupby(list(keys))[["unknown_injury", "falls"]].transform("sum")
+        return sums["unknown_injury"] > sums["falls"] / 2
+
+    return mostly_unknown("site") | mostly_unknown("site", "ward")
+
+
+def _standard(sites: list[SiteSpans], graph: ConceptGraph) -> str:
+    labels = [concept.label for name, concept in graph.concepts.items() if name != FALL]
+    whose = "these sites' wards together" if len(sites) > 1 else "this site's wards"
+    return (
+        f"Expected falls are those of the same patients in the average care of {whose}. They allow "
+        f"for: {'; '.join(['Day of the stay', 'Transfers', *labels])}."
+    )
+
+
+def _injury_notes(table: pd.DataFrame) -> Iterator[str]:
+    blank = table["injurious_falls"].isna()
+    if unknown := table.loc[~blank, "unknown_injury"].sum():
+        yield f"Falls whose injury is not known are not counted as injurious: {unknown:,}."
+    for site, wards in table[blank].groupby("site")["ward"].unique().items():
+        yield (
+            f"{site}: most falls have no injury level, so injurious falls are left blank for "
+            f"{listing(wards)}."
+        )
