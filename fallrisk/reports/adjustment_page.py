@@ -36,7 +36,7 @@ def write_adjustment_page(
         sections = [_shrunken(adjustment, verdicts), _standard(adjustment, verdicts)]
     write_profile_page(
         path,
-        f"Risk-adjusted comparison of {adjustment.design.formula.outcome}",
+        f"Risk-adjusted comparison: {adjustment.design.formula.outcome_columns[0]}",
         sentences=[
             *summary(adjustment),
             "A flag is a reason to look, and no proof of good or poor care. Risks that the model "

@@ -11,8 +11,10 @@ from fallrisk.errors import InputError, listing
 from fallrisk.regression.design import Cases, complete_rows, learn_cases, read_outcome
 from fallrisk.regression.expressions import Columns, parse_expression
 from fallrisk.regression.formula import Formula
-from fallrisk.tables import find_column, place
+from fallrisk.tables import find_column, fold, place
 from fallrisk.tables.cells import number
+
+_TOTALS = ("total", "totals", "grand total")
 
 
 @dataclass(frozen=True)
@@ -82,11 +84,7 @@ def take_in(table: pd.DataFrame, formula: Formula, unit: str, rules: Eligibility
         raise InputError(
             f"{unit!r} names the units, which the model adds. Take it out of the formula."
         )
-    cells = columns.text(unit).remove_unused_categories()
-    if not len(cells.categories):
-        raise InputError(f"{place(table)}: no row names its unit in {unit!r}.")
-    names = sorted(cells.categories, key=lambda name: (np.nan_to_num(number(name)), name))
-    codes = cells.reorder_categories(names).codes.astype(int)
+    codes, names = _units(columns, unit)
     events, trials = read_outcome(formula, columns)
     complete = complete_rows(formula, columns, trials)
     roster = pd.DataFrame({"unit": names, "reason": None}, dtype="str")
@@ -103,6 +101,7 @@ def take_in(table: pd.DataFrame, formula: Formula, unit: str, rules: Eligibility
     tests = {
         test: _holds(test, columns) for test in filter(None, (rules.transferred, *rules.exclude))
     }
+    intake = intake.without_units(np.isin([*map(fold, names)], _TOTALS), "a total, and no unit")
     intake = intake.without_units(cases < rules.min_cases, f"fewer than {rules.min_cases} cases")
     for rows, most, fault in (
         (tests.get(rules.transferred or ""), rules.max_transferred, "were transferred"),
@@ -114,6 +113,17 @@ def take_in(table: pd.DataFrame, formula: Formula, unit: str, rules: Eligibility
     for test, rows in tests.items():
         intake = intake.without_rows(rows, test)
     return intake.without_units(count(intake.eligible & complete) == 0, "no complete, eligible row")
+
+
+def _units(columns: Columns, unit: str) -> tuple[Ints, list[str]]:
+    """Each row's position among the names. Their order is the same in any table."""
+    cells = columns.text(unit).remove_unused_categories()
+    if not len(cells.categories):
+        raise InputError(f"{place(columns.table)}: no row names its unit in {unit!r}.")
+    spellings = {fold(name): name for name in reversed(cells.categories)}
+    keys = sorted(spellings, key=lambda key: (np.nan_to_num(number(key)), key))
+    positions = pd.Index(keys).get_indexer(cells.categories.map(fold))
+    return np.append(positions, -1)[cells.codes], [spellings[key] for key in keys]
 
 
 def _holds(test: str, columns: Columns) -> Bools:

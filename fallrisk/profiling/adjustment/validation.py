@@ -21,6 +21,7 @@ from fallrisk.profiling.adjustment.models import (
 from fallrisk.progress import within
 from fallrisk.regression.design import Cases
 from fallrisk.regression.formula import parse_formula
+from fallrisk.tables import fold
 
 # Case mix alone shows whether knowing a unit's past helps at all.
 STANDARD, MULTILEVEL, CASE_MIX = "standard", "multilevel", "case mix only"
@@ -97,7 +98,7 @@ def validate_adjustment(
 
 
 def _shared(intake: Intake, other: Intake) -> Intake:
-    alone = ~intake.roster["unit"].isin(other.assessable).to_numpy()
+    alone = ~intake.roster["unit"].map(fold).isin(other.assessable.map(fold)).to_numpy()
     return intake.without_units(alone, "not assessable in the other period")
 
 

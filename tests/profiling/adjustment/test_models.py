@@ -101,6 +101,14 @@ def test_no_unit_is_left_out_unasked_and_every_row_is_counted(patients):
     assert result.notes[1].startswith("Left out 1 of 22 units, and their 1 rows")
 
 
+def test_letter_case_makes_no_new_unit_and_neither_does_a_total():
+    names = ["North", "north ", "South", "Total"]
+    table = pd.DataFrame({"hospital": names, "falls": [1, 2, 3, 6], "others": [9, 9, 9, 27]})
+    units = adjusted(table, "cbind(falls, others) ~ 1").units
+    assert units["unit"].tolist() == ["North", "South", "Total"]
+    assert units["observed"].tolist() == [3, 3, pd.NA]
+
+
 def test_eligibility_rules_are_strict_and_judge_units_before_patients(patients):
     table = patients(EFFECTS[:8], size=100).astype({"died": float}).assign(moved="no")
     table.loc[0:9, "moved"] = table.loc[100:110, "moved"] = "yes"  # 10% and 11%
