@@ -28,15 +28,16 @@ def compare_priors(cards: Cards) -> pd.DataFrame:
         totals, sizes = cards.totals[at], cards.sizes[at]
         for prior in PRIORS:
             announce(" ".join([f"Trying the {prior} prior", *labels.values()]))
-            units, group, posterior, _ = compare(cards.measure.family, totals, sizes, prior)
+            units, group, mixture, _ = compare(cards.measure.family, totals, sizes, prior)
             if group["prior"] != prior:
                 continue
             row = {
                 "prior": prior,
                 "flagged": (abs(units["below"] - 0.5) > CERTAIN - 0.5).sum(),
-                "not_computable": np.isnan(posterior.mean).sum(),
+                "not_computable": np.isnan(units["estimate"]).sum(),
             }
             if not row["not_computable"]:
+                posterior = mixture.given(totals, sizes)
                 row |= dic(posterior, totals, sizes)
                 row["bayesian_p"] = bayesian_p(posterior, totals, sizes)
             rows.append(labels | row)

@@ -100,9 +100,13 @@ def _target(
         return float(values[0])
     if target is not None:
         return target
-    if quantile is not None:
-        return float(peers["observed"].quantile(quantile))
-    return float(np.average(peers["observed"], weights=volumes))
+    observed = peers["observed"]
+    value = (
+        np.average(observed, weights=volumes) if quantile is None else observed.quantile(quantile)
+    )
+    if not value:
+        raise InputError("The peers' value is 0, which cannot be a target. Give a target above 0.")
+    return float(value)
 
 
 def _judged(rules: Rules, events: Floats, volumes: Floats) -> pd.DataFrame:

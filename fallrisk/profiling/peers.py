@@ -17,7 +17,7 @@ SIGNIFICANT = 0.05
 class Comparison(NamedTuple):
     units: dict[str, Any]  # arrays, with NaN where a value cannot be computed
     group: dict[str, Any]
-    posterior: Mixture
+    prior: Mixture
     remarks: list[str]
 
 
@@ -30,8 +30,10 @@ def compare(
 ) -> Comparison:
     prior = choose_prior(family, totals, sizes, wanted)
     remarks = [prior.remark] if prior.remark else []
-    posterior = prior.mixture.given(totals, sizes)
-    if prior.name == "flat" and (improper := family.noise(totals / sizes) == 0).any():
+    # Counts repeat, so each distinct pair of total and size is worked out once.
+    pairs, pair = np.unique(totals + 1j * sizes, return_inverse=True)
+    posterior = prior.mixture.given(pairs.real, pairs.imag)
+    if prior.name == "flat" and (improper := family.noise(pairs.real / pairs.imag) == 0).any():
         posterior.total[improper] = np.nan
         remarks.append("The flat prior has no answer for a unit with no events, or nothing else.")
     pooled = float(totals.sum() / sizes.sum())
@@ -51,12 +53,12 @@ def compare(
     # A shift of all units from an outside value is no overdispersion.
     wide = Funnel(family, funnel.centre, Funnel(family, pooled).widened(totals, sizes).between)
     units = {
-        "estimate": posterior.mean,
-        "lower": posterior.quantile(0.025),
-        "upper": posterior.quantile(0.975),
-        "below": below,
+        "estimate": posterior.mean[pair],
+        "lower": posterior.quantile(0.025)[pair],
+        "upper": posterior.quantile(0.975)[pair],
+        "below": below[pair],
         "benchmark": benchmark,
-        "estimate_size": posterior.matching_size,
+        "estimate_size": posterior.matching_size[pair],
         "funnel": funnel.positions(totals, sizes),
         "funnel_overdispersed": wide.positions(totals, sizes),
     }
@@ -71,4 +73,4 @@ def compare(
         "funnel_centre": funnel.centre,
         "funnel_between": wide.between,
     }
-    return Comparison(units, group, posterior, remarks)
+    return Comparison(units, group, prior.mixture, remarks)

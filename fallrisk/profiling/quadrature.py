@@ -15,6 +15,7 @@ from fallrisk.profiling.families import Evidence, Family, Values
 from fallrisk.profiling.mixture import Mixture
 
 _NEGLIGIBLE = 18  # below the highest log density
+_WIDE, _ORDER_IF_WIDE = 5, 12
 _MOST_ZOOMS = 20
 _LOG_SIZES = -25, 12  # around a typical unit's. Above this, ln Γ loses its digits.
 _FARTHEST_MEAN = 1e-20
@@ -50,7 +51,13 @@ def hyperposterior(
         return (logsumexp(density, axis=1) + np.log(linked[:, 1] - linked[:, 0]))[None]
 
     limits = np.log(typical_size) + np.array(_LOG_SIZES)
-    log_sizes, outer = _gauss(*_zoom(marginal, limits[:1], limits[1:], limits, points), order)
+    grid, density = _zoom(marginal, limits[:1], limits[1:], limits, points)
+    # Units that barely differ leave the size uncertain, however many they are.
+    if np.ptp(grid) > _WIDE and order < _ORDER_IF_WIDE:
+        grid = np.linspace(grid[:, 0], grid[:, -1], 4 * _ORDER_IF_WIDE + 1, axis=1)
+        log_sizes, outer = _gauss(grid, marginal(grid), _ORDER_IF_WIDE)
+    else:
+        log_sizes, outer = _gauss(grid, density, order)
     linked, inner = _gauss(*over_means(log_sizes[0]), order if order > 4 else 2)
     weights = outer.T * inner
     size = np.broadcast_to(np.exp(log_sizes.T), weights.shape)

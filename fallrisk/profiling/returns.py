@@ -92,7 +92,7 @@ def _faults(rows: pd.DataFrame, role: str, measure: Measure) -> list[tuple[Bools
     if role != "mean":
         faults.append((values < 0, "is negative. Leave it empty if it is not known"))
     if role in _WHOLE:
-        faults.append((abs(values - values.round()) > 0, "is not a whole number. Give a count"))
+        faults.append((values > np.floor(values), "is not a whole number. Give a count"))
     if role == "confirmed":
         faults.append(((values > 0) & (values != 1), "is neither 0 nor 1"))
     if role == "events" and measure is PROPORTION:

@@ -67,6 +67,8 @@ def card_text(cards: Cards, row: Mapping[Any, Any], style: str) -> str:
         text += f" The chance that this is better than the benchmark, {benchmark}, is {chance}."
     if not row["lower"] <= row["observed"] <= row["upper"]:
         text += " The observed figure is outside that range because part of it is probably chance."
+    if row["verdict"] == "no clear difference" and "99.8" in row["funnel_overdispersed"]:
+        text += " Still, it lies outside the funnel's outer limits, and deserves a look."
     if abs((smoothed := row.get("smoothed_quality_index", np.nan)) - 0.5) > CERTAIN - 0.5:
         verdict = "better" if smoothed > CERTAIN else "worse"
         if verdict != row["verdict"]:

@@ -42,7 +42,7 @@ def _section(heading: str, rules: Rules, units: pd.DataFrame) -> Section:
     sentences = [f"The target is {target:{style}} ({measure.label})."]
     for rule in RULES:
         names = units["unit"][units[rule] == 1]
-        which = f": {listing(names, most=6)}" if len(names) else ""
+        which = f" ({listing(names, most=6)})" if len(names) else ""
         sentences.append(f"The {rule} rule flags {len(names):,} of {len(units):,} units{which}.")
     volumes = volume_grid(measure, units[measure.volume])
     limits = rules.adverse(rules.critical_counts(volumes).div(volumes / measure.per, axis=0))

@@ -31,7 +31,7 @@ def caterpillar_figure(
     units = (units.sort_values("estimate") if ranked else units).reset_index(drop=True)
     named, many = len(units) <= _MOST_NAMED, len(units) > _MOST_VECTORS
     figure = Figure(figsize=(_WIDTH, 1.3 + 0.2 * len(units) if named else 5))
-    axes, width = figure.subplots(), 1.3 if named else 0.4
+    axes, width = figure.subplots(), 1.3 if named else min(0.6, 100 / len(units))
     for name, rows, colour, marker in _by_verdict(units):
         axes.hlines(
             rows.index, rows["lower"], rows["upper"], color=colour, lw=width, rasterized=many
@@ -45,7 +45,7 @@ def caterpillar_figure(
         axes.scatter(rows["estimate"], rows.index, c=colour, marker=marker, **dots)
     if named and "observed" in units:
         _keep_in_view(axes, units)
-    axes.axvline(benchmark, color="black", linewidth=0.8, label="benchmark")
+    axes.axvline(benchmark, color="black", linewidth=0.8, label="benchmark", zorder=4)
     ticks = units["unit"] if named else units["unit"][:0]
     axes.set_yticks(ticks.index, map(_short, ticks))
     axes.set(xlabel=label, ylim=(len(units) - 0.3, -0.7))
@@ -102,6 +102,8 @@ def funnel_figure(
     ends = [*shown, centre, *(v for c in curves.values() for v in c.iloc[len(c) * 2 // 3].dropna())]
     margin = 0.08 * (np.ptp(ends) or 1)
     axes.set(xlabel=volume_label, ylabel=label, ylim=(min(ends) - margin, max(ends) + margin))
+    if beyond := (~units["observed"].between(*axes.get_ylim())).sum():
+        axes.set_title(f"Off the scale: {beyond:,} of {len(units):,} units", loc="right", size=8)
     if acceptable:
         axes.axhspan(*acceptable, color=GREY, alpha=0.12, linewidth=0, label="meets the target")
     if units["volume"].max() > 30 * units["volume"].min():
@@ -109,14 +111,23 @@ def funnel_figure(
         plain_log_ticks(axes.xaxis)
     flagged = units[units["verdict"].isin(["better", "worse"])]
     if len(flagged) <= _MOST_LABELLED:
-        middle = axes.transData.inverted().transform(axes.transAxes.transform((0.7, 0)))[0]
-        for unit, x, y in flagged[["unit", "volume", "observed"]].to_numpy():
-            side = "right" if x > middle else "left"
-            axes.annotate(_short(unit), (x, y), (0, 5), textcoords="offset points", size=8, ha=side)
+        _name_marks(axes, flagged)
     if percent:
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     figure.legend(loc="outside upper center", ncols=4)
     return figure
+
+
+def _name_marks(axes: Axes, units: pd.DataFrame) -> None:
+    """Those whose names have room."""
+    axes.autoscale_view()
+    taken: list[tuple[float, float]] = []
+    for unit, *point in units[["unit", "volume", "observed"]].to_numpy():
+        x, y = (axes.transData - axes.transAxes).transform(point)
+        if all(abs(x - across) > 0.2 or abs(y - up) > 0.04 for across, up in taken):
+            side = "right" if x > 0.9 else "center"
+            axes.text(x, y + 0.02, _short(unit), transform=axes.transAxes, size=8, ha=side)
+            taken.append((x, y))
 
 
 def chances_figure(panels: Mapping[str, pd.DataFrame], volume_label: str) -> Figure:
