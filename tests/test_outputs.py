@@ -105,10 +105,13 @@ def test_each_ward_prints_on_one_sheet_with_all_that_is_due(tmp_path):
         for language, reasons in [("en", LONG), ("ko", "보행 장애 및 진정제 투여; " * 4)]
         for patients in (5, 30, 60)
     ]
+    wards.append(ward(90, "no protocol", reasons=LONG, **cells))
     fallrisk.write_scores(pd.concat(wards), tmp_path / "s.html")
     browser = ["chromium", "--headless", "--no-sandbox", "--disable-background-networking"]
     browser += ["--disable-component-update", "--disable-sync", "--no-first-run"]
     options = ["--user-data-dir=profile", "--no-pdf-header-footer", "--print-to-pdf=s.pdf"]
     subprocess.run([*browser, *options, "s.html"], cwd=tmp_path, check=True, capture_output=True)
     text = subprocess.check_output(["pdftotext", tmp_path / "s.pdf", "-"], text=True)
-    assert [sheet.count("Escort") for sheet in text.split("\f")[:-1]] == [5, 30, 60] * 2
+    sheets = text.split("\f")[:-1]
+    assert [sheet.count("P000") for sheet in sheets] == [5, 30, 60, 5, 30, 60, 90]
+    assert [sheet.count("Escort") for sheet in sheets] == [5, 30, 60, 5, 30, 60, 0]

@@ -17,7 +17,7 @@ from fallrisk.reports.pages import write_page
 SHEET_WIDTH, SHEET_HEIGHT = 545, 735
 SIZES = (10, 9, 8, 7.5, 7, 6.5)
 # In ems, as the template sets them.
-LINE, ROW_PADDING, FRAME_HEIGHT, FIGURES_WIDTH, LETTER = 1.2, 0.25, 14, 22, 0.52
+LINE, ROW_PADDING, FRAME_HEIGHT, FIGURES_WIDTH, LETTER = 1.2, 0.25, 16, 22, 0.52
 DETAILS = {
     "caution": "Caution",
     "no_score": "Because",
@@ -41,6 +41,11 @@ class Row:
 
     def prints(self, detail: str) -> bool:
         return not self.is_brief or detail in ALWAYS_PRINTED
+
+    @property
+    def is_bare(self) -> bool:
+        """With only figures to print, it goes in two columns under the table."""
+        return self.is_brief and not any(map(self.prints, self.details))
 
 
 def write_ward_list(scores: pd.DataFrame, path: Path) -> None:
@@ -79,7 +84,7 @@ def _row(score: dict[Any, Any], ward_caution: str) -> Row:
     details = {name: score[name] for name in DETAILS if score[name] not in ("", ward_caution)}
     if score["no_score"]:
         return Row(score["patient"], "", "", "", "", details)
-    now, change = _in_thousand(score["risk"]), "none"
+    now, change = _in_thousand(score["risk"]), "no score"
     if pd.notna(score["change"]):
         before = _in_thousand(score["risk"] - score["change"])
         change = "same" if before == now else f"{'↑' if score['change'] > 0 else '↓'} from {before}"
@@ -101,8 +106,8 @@ def _fitted(rows: list[Row], caution: str) -> tuple[float, list[Row]]:
     def fits(size: float) -> bool:
         whole = SHEET_WIDTH / size
         room = max(whole - FIGURES_WIDTH - 1.2 * max(_width(row.patient) for row in rows), 10)
-        lines = sum(_lines(row, room) for row in rows) + math.ceil(1.5 * _width(caution) / whole)
-        return size * (FRAME_HEIGHT + LINE * lines + ROW_PADDING * len(rows)) <= SHEET_HEIGHT
+        frame = FRAME_HEIGHT + LINE * math.ceil(1.5 * _width(caution) / whole)
+        return size * (frame + sum(_height(row, room) for row in rows)) <= SHEET_HEIGHT
 
     size, rows = next(filter(fits, SIZES), SIZES[-1]), list(rows)
     for position, row in reversed(list(enumerate(rows))):
@@ -112,9 +117,11 @@ def _fitted(rows: list[Row], caution: str) -> tuple[float, list[Row]]:
     return size, rows
 
 
-def _lines(row: Row, room: float) -> int:
+def _height(row: Row, room: float) -> float:
+    if row.is_bare:
+        return (LINE + ROW_PADDING) / 2
     text = " ".join(f"{DETAILS[n]}:  {text}" for n, text in row.details.items() if row.prints(n))
-    return max(1, math.ceil(_width(text) / room))
+    return LINE * max(1, math.ceil(_width(text) / room)) + ROW_PADDING
 
 
 def _width(text: str) -> float:
