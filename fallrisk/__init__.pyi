@@ -1,6 +1,7 @@
 from . import bn as bn
 from . import profiling as profiling
 from . import regression as regression
+from .cluster import on_cluster as on_cluster
 from .errors import InputError as InputError
 from .etl import load_site as load_site
 from .evaluation.design import Design as Design
@@ -18,8 +19,6 @@ from .workflows.concepts import starter_map as starter_map
 from .workflows.demo import write_demo as write_demo
 from .workflows.history import add_history as add_history
 from .workflows.init import init as init
-from .workflows.models import pool as pool
-from .workflows.models import share as share
 from .workflows.monitoring import monitor as monitor
 from .workflows.monitoring import update as update
 from .workflows.outputs import write_scores as write_scores
@@ -31,6 +30,8 @@ from .workflows.scoring import replay as replay
 from .workflows.scoring import run_job as run_job
 from .workflows.scoring import score as score
 from .workflows.scoring import score_all as score_all
+from .workflows.sharing import pool as pool
+from .workflows.sharing import share as share
 from .workflows.sites import windows as windows
 from .workflows.suggestions import suggest as suggest
 from .workflows.tracing import trace as trace

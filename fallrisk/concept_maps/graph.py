@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from datetime import timedelta
 from functools import cache
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-import networkx as nx
 from pydantic import Field, PositiveFloat, StringConstraints, model_validator
 
 from fallrisk.errors import suggestion
@@ -142,7 +142,7 @@ class ConceptGraph(Settings):
                         f"{name!r} is the history of {of!r}, which must be read from records and "
                         "have the same `states`"
                     )
-        arcs: nx.DiGraph[str] = nx.DiGraph()
+        parents: dict[str, list[str]] = {name: [] for name in self.concepts}
         for arc in self.arcs:
             for end in (arc.parent, arc.child):
                 if end not in self.concepts:
@@ -150,12 +150,14 @@ class ConceptGraph(Settings):
                     raise ValueError(f"an arc names {end!r}, which is no concept. {hint}")
             if arc.parent == FALL:
                 raise ValueError(f"the fall comes last, so it cannot lead to {arc.child!r}")
-            if arcs.has_edge(arc.parent, arc.child):
+            if arc.parent in parents[arc.child]:
                 raise ValueError(f"the arc {arc.parent} -> {arc.child} is given twice")
-            arcs.add_edge(arc.parent, arc.child)
-        if not nx.is_directed_acyclic_graph(arcs):
-            cycle = " -> ".join(edge[0] for edge in nx.find_cycle(arcs))
-            raise ValueError(f"the arcs form a cycle: {cycle}. Remove one of them")
+            parents[arc.child].append(arc.parent)
+        try:
+            TopologicalSorter(parents).prepare()
+        except CycleError as error:
+            cycle = " -> ".join(error.args[1])
+            raise ValueError(f"the arcs form a cycle: {cycle}. Remove one of them") from None
         return self
 
     def parents(self, name: str) -> list[str]:

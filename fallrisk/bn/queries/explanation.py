@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 import pandas as pd
-from scipy.special import rel_entr
 
 from fallrisk.arrays import Floats, Ints
 from fallrisk.bn.engine import BLANK
@@ -86,11 +85,17 @@ def value_of_information(
         risk = probability(target.log_odds(batch))[:, np.newaxis]
         without, within = (np.nan_to_num(batch.beliefs(p)[0]) for p in target.potentials)
         either = (1 - risk) * without + risk * within
-        gains = (rel_entr(p * b, p * either) for p, b in ((1 - risk, without), (risk, within)))
+        gains = (p * _divergence(b, either) for p, b in ((1 - risk, without), (risk, within)))
         bits[part] = np.add.reduceat(sum(gains), starts, axis=1).clip(0) / np.log(2)
         bits[part][block.T != BLANK] = np.nan
     table = pd.DataFrame(bits, index=cases.index, columns=list(target.states))
     return table[[n for n in target.assessable if model.groups.get(n) not in model.responses]]
+
+
+def _divergence(belief: Floats, either: Floats) -> Floats:
+    """SciPy's `rel_entr`, which would take longer to import than a ward does to score."""
+    ratio = np.divide(belief, either, out=np.ones_like(belief), where=(belief > 0) & (either > 0))
+    return belief * np.log(ratio)
 
 
 def most_telling(bits: pd.DataFrame) -> pd.Series:
