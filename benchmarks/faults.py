@@ -14,7 +14,8 @@ import sys
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout, suppress
+from io import StringIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event, Thread
@@ -22,14 +23,26 @@ from threading import Event, Thread
 import pandas as pd
 import sqlalchemy as sa
 
+import fallrisk
 from benchmarks.common import report
+from fallrisk import bn
+from fallrisk.cli import main
+from fallrisk.cli.score import NEEDS_A_LOOK
 from fallrisk.errors import StoreError
+from fallrisk.scoring.job import Job
+from fallrisk.scoring.prediction_time import prediction_time
 from fallrisk.scoring.store import Store, schema
 from tests.scoring.store.runs import SITE, assert_same, made_run
 
 PROCESSES = multiprocessing.get_context("forkserver")
 PROCESSES.set_forkserver_preload(
-    ["fallrisk.scoring.store.migrations", "sqlalchemy.dialects.postgresql", "psycopg"]
+    [
+        "fallrisk.cli",
+        "fallrisk.workflows.scoring",
+        "fallrisk.scoring.store.migrations",
+        "sqlalchemy.dialects.postgresql",
+        "psycopg",
+    ]
 )
 
 
@@ -43,6 +56,30 @@ class Saving:
 
     def __call__(self, url, n):
         Store(url, Path()).save([self.runs[n]])
+
+
+class Scoring:
+    """The same, by `fallrisk score` on a small synthetic hospital."""
+
+    DAYS = ("2015-08-10", "2015-08-20", "2015-08-30")
+
+    def __init__(self, folder):
+        self.path, self.model = fallrisk.write_demo(folder, scale=0.15)[0], folder / "a.model"
+        with self.path.open("a", encoding="utf-8") as file:
+            file.write("\nstore: ${TRIAL_STORE}\n")
+        site = fallrisk.load_site(self.path)
+        bn.save(fallrisk.train(site), self.model)
+        model, times = bn.load(self.model), [prediction_time(site, day) for day in self.DAYS]
+        self.site, self.runs = site.name, [next(Job(site, model, at, at).runs()) for at in times]
+
+    def __call__(self, url, n):
+        os.environ["TRIAL_STORE"] = url
+        try:
+            with redirect_stdout(StringIO()), redirect_stderr(StringIO()):
+                main(["score", str(self.path), str(self.model), "--at", self.DAYS[n]])
+        except SystemExit as ending:
+            if ending.code not in (0, NEEDS_A_LOOK):
+                raise
 
 
 def write(job, url, n, news, start):
@@ -141,7 +178,7 @@ class Trials:
     def full_disk(self):
         with (ballast := self.disk / "ballast").open("wb") as file:
             disk = os.statvfs(self.disk)
-            left = self.random.randrange(200_000 if self.is_new else 80_000)
+            left = self.random.randrange(len(self.job.runs[1].scores) * 200 + self.is_new * 120_000)
             os.posix_fallocate(file.fileno(), 0, disk.f_bavail * disk.f_frsize - left)
         try:
             return [writer := Writer(self.job, self.url)], writer.ended(StoreError.exit_code)
@@ -255,28 +292,31 @@ def place(database, is_small):
         yield url.set(database="faults").render_as_string(False), folder
 
 
-FAULTS = {
-    "SQLite": ["kill", "two_at_once", "full_disk"],
-    "PostgreSQL": ["kill", "two_at_once", "full_disk", "cut_connection", "ended_by_server"],
-}
+PLANS = [
+    ("SQLite", ["kill", "two_at_once"]),
+    ("SQLite", ["full_disk"]),
+    ("PostgreSQL", ["kill", "two_at_once", "cut_connection", "ended_by_server"]),
+    ("PostgreSQL", ["full_disk"]),
+]
 
 
 def counted(job, count):
     """A third of the trials begin with no store. The first that fails ends the benchmark."""
-    for database, faults in FAULTS.items():
-        for fault in faults:
-            with place(database, fault == "full_disk") as (url, folder):
-                trials = Trials(url, job, folder)
+    for database, faults in PLANS:
+        with place(database, is_small="full_disk" in faults) as (url, folder):
+            trials = Trials(url, job, folder)
+            for fault in faults:
                 landed = Counter(trials.trial(fault, is_new=n % 3 == 0) for n in range(count))
-            yield {
-                "job": type(job).__name__,
-                "database": database,
-                "fault": fault,
-                "passed": landed.total(),
-                "inside the write": landed["writing"] + landed["committing"],
-                "of which at the commit": landed["committing"],
-            }
+                yield {
+                    "database": database,
+                    "fault": fault,
+                    "passed": landed.total(),
+                    "inside the write": landed["writing"] + landed["committing"],
+                    "of which at the commit": landed["committing"],
+                }
 
 
 if __name__ == "__main__":
-    report(counted(Saving(), int(sys.argv[1]) if sys.argv[1:] else 36))
+    report(counted(Saving(), 36))
+    with TemporaryDirectory() as demo:
+        report(counted(Scoring(Path(demo)), 3))
