@@ -62,8 +62,8 @@ def screen(
     table = _read(cases, _columns([formula]), encoding)
     found = fallrisk.regression.screen(table, formula, force or (), settings)
     note(found.attrs["notes"])
-    formats = {"term": "", "coefficient": "", "rows": ",", "mean": ".3g", "lower_75": ".3g"}
-    show_or_write(found, out, formats | {"upper_75": ".3g", "p": ".3f", "verdict": ""})
+    formats = {"coefficient": "", "rows": ",", "mean": ".3g", "lower_75": ".3g"}
+    show_or_write(found, out, formats | {"upper_75": ".3g", "p": ".2g", "verdict": ""})
     say(f"Kept: {found.attrs['formula']}")
 
 

@@ -20,8 +20,8 @@ def chains_figure(model: RiskModel) -> Figure:
     """Trace, density and autocorrelation of each coefficient, with a colour for each chain."""
     draws, names = model.chains.draws, model.design.names
     height = 0.5 + 0.85 * len(names)
-    # Automatic layout would take longer than the sampling did.
-    figure = Figure(figsize=(_WIDTH, height), layout="none")
+    figure = Figure(figsize=(_WIDTH, height))
+    figure.set_layout_engine("none")  # it would take longer than the sampling did
     margins = {"left": 0.07, "right": 0.99, "top": 1 - 0.25 / height, "bottom": 0.45 / height}
     grid = {"hspace": 0.45, "wspace": 0.14, "width_ratios": (4, 1, 1.3), **margins}
     panels = figure.subplots(len(names), 3, squeeze=False, gridspec_kw=grid)
@@ -57,7 +57,7 @@ def calibration_figure(groups: pd.DataFrame) -> Figure:
     """On square-root scales, which spread the low risks and still have a zero."""
     figure, panels = _panels(groups["model"].nunique())
     top = 1.05 * groups[["forecast", "upper"]].to_numpy().max()
-    ticks = [float(f"{tick:.1g}") for tick in top * np.array([0, 0.02, 0.1, 0.3, 0.65])]
+    ticks = [float(f"{tick:.1g}") for tick in top * np.array([0, 0.05, 0.25, 0.65])]
     root = (lambda x: np.sign(x) * np.sqrt(np.abs(x)), lambda x: x * np.abs(x))
     for axes, (name, rows) in zip(panels, groups.groupby("model", sort=False), strict=True):
         axes.plot([0, top], [0, top], color=GREY, linewidth=0.6)

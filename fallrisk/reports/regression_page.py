@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from fallrisk.progress import announce
 from fallrisk.regression.bayes.analysis import TABLES, Analysis
@@ -33,7 +34,9 @@ def write_regression_report(analysis: Analysis, out: str | Path) -> Path:
             write_table(tables[name], path)
         else:
             path.unlink(missing_ok=True)  # an earlier run's would pass for this one's
-    records = {name: tables[name].to_dict("records") if name in tables else [] for name in TABLES}
+    records: dict[str, Any] = {
+        name: tables[name].to_dict("records") if name in tables else [] for name in TABLES
+    }
     write_page(
         "regression.html", page, analysis=analysis, figures=figures, chains=chains, **records
     )

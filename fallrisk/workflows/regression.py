@@ -109,7 +109,7 @@ def _described(candidates: Mapping[str, Candidate]) -> dict[str, pd.DataFrame]:
         "coefficients": stacked({name: one.coefficients() for name, one in candidates.items()}),
         "linearity": stacked({name: shapes.linearity(one) for name, one in cases.items()}),
         "smooths": stacked({term: shapes.smooth(x, events) for term, x in numbers.items()}, "term"),
-        "interactions": stacked({name: shapes.interactions(one) for name, one in cases.items()}),
+        "interactions": stacked({name: shapes.interactions(c) for name, c in candidates.items()}),
     }
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from fallrisk.errors import listing
 from fallrisk.regression.bayes.model import RiskModel
-from fallrisk.regression.bayes.shapes import SIGNIFICANT
+from fallrisk.regression.bayes.ratios import SIGNIFICANT
 
 TABLES = (
     *("screening", "comparison", "coefficients", "linearity", "smooths", "interactions"),
@@ -86,7 +86,8 @@ def _calibration(table: pd.DataFrame) -> Iterator[str]:
 
 
 def _ranking(table: pd.DataFrame) -> Iterator[str]:
-    clear = table[table["p"] < SIGNIFICANT]
+    """With Bonferroni's correction, since among many pairs some differ by chance."""
+    clear = table[table["p"] < SIGNIFICANT / len(table)]
     for first, second, gap, p in clear[["first", "second", "auc_difference", "p"]].to_numpy():
         better, worse = (first, second) if gap > 0 else (second, first)
         yield f"{better} ranks better than {worse}, by {abs(gap):.3f} in AUC (p = {p:.2g})."

@@ -80,4 +80,5 @@ def _drawn(table: pd.DataFrame, name: str, seed: int) -> Floats:
     """Each row's group's place in a random order, which the order of the rows does not affect."""
     groups = Columns(table).text(name)
     places = np.random.default_rng(seed).permutation(len(groups.categories))
-    return np.append(places[np.argsort(np.argsort(groups.categories))], np.nan)[groups.codes]
+    alphabetical = np.argsort(np.argsort(groups.categories))
+    return np.asarray(np.append(places[alphabetical], np.nan)[groups.codes])

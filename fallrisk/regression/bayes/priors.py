@@ -24,19 +24,25 @@ def _weak(cases: Cases) -> Floats:
     A product or power is measured apart from the simpler columns of its own variables. Otherwise
     the prior would depend on where their zeros lie, as with Celsius and Fahrenheit.
     """
-    matrix, design = cases.matrix, cases.design
-    reads = [set[str]() for _ in design.names]
+    matrix, design, names = cases.matrix, cases.design, cases.design.names
+    reads, positions = [set[str]() for _ in names], design.terms
     for term in design.formula.terms:
-        for position in design.terms.get(":".join(term), []):
+        for position in positions.get(":".join(term), []):
             reads[position] = set(Formula("", (term,)).covariate_columns)
-    root = np.zeros((len(reads), len(reads)))
+    root, typical = np.zeros((len(names), len(names))), dict[str, float]()
     root[0, 0] = _INTERCEPT_SD
-    for position in range(1, len(reads)):
+    for position, name in enumerate(names[1:], 1):
         column = matrix[:, position]
         flag = two_valued(column)
         simpler = [0] if flag else [n for n in range(position) if reads[n] <= reads[position]]
         sizes = np.abs(matrix[:, simpler]).max(axis=0)
         explained = np.linalg.lstsq(matrix[:, simpler] / sizes, column)[0] / sizes
-        typical = np.ptp(column) if flag else 2 * (column - matrix[:, simpler] @ explained).std()
-        root[[*simpler, position], position] = np.append(-explained, 1) * _EFFECT_SD / typical
+        # A product's own SD would be tiny, and its prior loose, where one of its factors is rare.
+        first, _, last = name.rpartition(":")
+        if first in typical and last in typical:
+            typical[name] = typical[first] * typical[last]
+        else:
+            rest = column - matrix[:, simpler] @ explained
+            typical[name] = np.ptp(column) if flag else 2 * rest.std()
+        root[[*simpler, position], position] = np.append(-explained, 1) * _EFFECT_SD / typical[name]
     return root

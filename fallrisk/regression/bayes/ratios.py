@@ -7,6 +7,7 @@ from fallrisk.arrays import Floats
 from fallrisk.regression.likelihood import fit_logistic, standardised
 from fallrisk.regression.mcmc.target import Target
 
+SIGNIFICANT = 0.05
 _NEXT_TO_FLAT = 1e4
 
 

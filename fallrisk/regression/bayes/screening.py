@@ -21,6 +21,7 @@ from fallrisk.tables import fold
 MOST_P, LEVEL = 0.25, 0.75
 # Where fewer events were expected, seeing none has a chance of over 5%.
 _LEAST_EXPECTED = 3
+_CONSTANT = "nothing to compare"
 _COLUMNS = [
     *("term", "coefficient", "rows", "events", "mean", "sd", "lower_75", "upper_75"),
     *("odds_ratio", "p", "dic", "kept", "verdict"),
@@ -56,7 +57,7 @@ def screen(
         known = ~blank & ~np.isnan(outcome)
         with naming(term):
             found = _judged(table[known], alone, settings)
-        if fold(term) in map(fold, forced) and found["coefficient"].notna().all():
+        if fold(term) in map(fold, forced) and (found["verdict"] != _CONSTANT).all():
             found = found.assign(kept=True, verdict="forced")
         parts.append(found.assign(term=term, rows=known.sum(), events=int(outcome[known].sum())))
         kept += [(term,)] * bool(found["kept"].all())
@@ -68,7 +69,7 @@ def screen(
 
 def _judged(table: pd.DataFrame, formula: Formula, settings: Settings) -> pd.DataFrame:
     if (cases := _varying(table, formula)) is None:
-        return pd.DataFrame([{"coefficient": None, "kept": False, "verdict": "nothing to compare"}])
+        return pd.DataFrame({"coefficient": formula.variables, "kept": False, "verdict": _CONSTANT})
     found, verdict = _by_the_rule(cases, settings)
     empty = one_sided(cases)
     # A small category with no events passes the rule on the strength of the prior alone.

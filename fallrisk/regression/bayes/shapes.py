@@ -7,11 +7,11 @@ import pandas as pd
 from scipy.special import logit
 
 from fallrisk.arrays import Floats
-from fallrisk.regression.bayes.ratios import p_of_columns
+from fallrisk.regression.bayes.candidates import Candidate
+from fallrisk.regression.bayes.ratios import SIGNIFICANT, p_of_columns
 from fallrisk.regression.design import Cases
 from fallrisk.regression.likelihood import fit_logistic, independent_columns
 
-SIGNIFICANT = 0.05
 _LEAST_DISTINCT, _SPAN, _POINTS = 5, 0.75, 40
 
 
@@ -19,7 +19,11 @@ def continuous(cases: Cases) -> Iterator[tuple[str, Floats]]:
     """The variables that enter as one column of many values."""
     for term, [position, *others] in cases.design.terms.items():
         values = cases.matrix[:, position]
-        if term in cases.design.codings and not others and len(set(values)) >= _LEAST_DISTINCT:
+        if (
+            term in cases.design.codings
+            and not others
+            and len(np.unique(values)) >= _LEAST_DISTINCT
+        ):
             yield term, values
 
 
@@ -41,7 +45,8 @@ def smooth(values: Floats, events: Floats) -> pd.DataFrame:
 
     The outermost twentieth of the values is smoothed over but not shown.
     """
-    at, rates = np.linspace(*np.quantile(values, [0.025, 0.975]), _POINTS), []
+    low, high = np.quantile(values, [0.025, 0.975])
+    at, rates = np.linspace(low, high, _POINTS), []
     for point in at:
         offset = values - point
         reach = max(float(np.quantile(np.abs(offset), _SPAN)), np.ptp(values) / _POINTS)
@@ -56,16 +61,21 @@ def smooth(values: Floats, events: Floats) -> pd.DataFrame:
     return pd.DataFrame({"value": at, "smooth": logit(rates), "line": start + slope * at})
 
 
-def interactions(cases: Cases) -> pd.DataFrame:
-    """Each product's likelihood-ratio test. One that lacks a main effect cannot be judged."""
+def interactions(candidate: Candidate) -> pd.DataFrame:
+    """A product stays if its likelihood ratio and one of its intervals are significant."""
+    cases, clear = candidate.cases, candidate.model.coefficients()["excludes_zero"].to_numpy()
     terms, found = {frozenset(term) for term in cases.design.formula.terms}, []
     for term in cases.design.formula.terms:
         if len(term) > 1 and (tested := cases.design.terms.get(":".join(term))):
             p = p_of_columns(cases.matrix, cases.events, tested)
-            verdict = "keep" if p < SIGNIFICANT else "drop"
-            if any(frozenset(term) < other for other in terms):
-                verdict = "part of a larger product"
             if any(frozenset(term) - {name} not in terms for name in term):
                 verdict = "add its main effects"
+            elif any(frozenset(term) < other for other in terms):
+                verdict = "part of a larger product"
+            elif p >= SIGNIFICANT or not clear[tested].any():
+                verdict = "drop"
+            else:
+                separated = candidate.twin.separated[tested].any()
+                verdict = "unproven, as it rests on separation" if separated else "keep"
             found.append((":".join(term), p, verdict))
     return pd.DataFrame(found, columns=["term", "p", "verdict"])

@@ -88,7 +88,7 @@ def assess(
 ) -> Analysis:
     """Every forecast on the same rows: those that have them all, and an outcome."""
     announce("Validating")
-    used = ~np.isnan([events, *risks.values()]).any(axis=0)
+    used = ~np.isnan(np.sum([events, *risks.values()], axis=0))
     if not used.any():
         raise InputError(
             f"{place(table)}: none of the {len(used):,} rows to validate on has an outcome and "

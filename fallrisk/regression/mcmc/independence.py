@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from math import ceil
 
 import numpy as np
+from scipy.linalg import cholesky
 from scipy.special import softmax
 
 from fallrisk.arrays import Floats, Ints
@@ -43,7 +44,7 @@ class _Proposal:
         shift = trust * weights @ offsets
         spread = ((offsets - shift).T * weights) @ (offsets - shift)
         covariance = trust * spread + (1 - trust) * self.root @ self.root.T
-        return _Proposal(self.centre + shift, np.linalg.cholesky(covariance))
+        return _Proposal(self.centre + shift, cholesky(covariance, lower=True))
 
 
 @dataclass(frozen=True)

@@ -66,6 +66,6 @@ def sample(rows: Floats, counts: Floats, prior: Floats, draws: int = 1000, seed:
     raise NotConvergedError(
         f"The chains did not converge, so there is no result: R-hat {checks['rhat'].max():.3f} "
         f"(must be below {MOST_RHAT}), effective sample size "
-        f"{checks[['ess_bulk', 'ess_tail']].min(axis=None):.0f} (must be above {LEAST_ESS}), "
+        f"{checks[['ess_bulk', 'ess_tail']].to_numpy().min():.0f} (must be above {LEAST_ESS}), "
         f"{divergences} divergent transitions (must be none). {_REMEDY}"
     )

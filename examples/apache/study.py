@@ -1,6 +1,6 @@
-"""One row for each eligible intensive care stay in the eICU demo.
+"""Three models of death in intensive care against APACHE IVa, on the eICU demo's patients.
 
-Usage: python examples/apache/prepare.py EICU_FOLDER OUT.csv
+Usage: python examples/apache/study.py EICU_FOLDER OUT_FOLDER
 """
 
 import sys
@@ -8,6 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
+import fallrisk
 
 STAY = "patientunitstayid"
 CHRONIC = [
@@ -89,5 +91,23 @@ def variables(table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
+def study(table: pd.DataFrame) -> fallrisk.regression.Analysis:
+    base, diagnosis = "died ~ age + female + ventilated + no_gcs", "C(diagnosis, ref='trauma')"
+    return fallrisk.regress(
+        table,
+        {
+            "M1": f"{base} + aps + {diagnosis} + chronic",
+            "M2": f"{base} + aps + {diagnosis} + diabetes",
+            "M3": f"{base} + diabetes + aps * trauma",
+        },
+        screen=f"{base} + aps + {diagnosis} + trauma + chronic + diabetes + days_before",
+        forced=["age"],
+        scores=["apache"],
+        holdout=fallrisk.regression.Holdout(groups="hospital", share=0.3),
+    )
+
+
 if __name__ == "__main__":
-    variables(eligible(stays(Path(sys.argv[1])))).to_csv(sys.argv[2], index=False)
+    analysis = study(variables(eligible(stays(Path(sys.argv[1])))))
+    page = fallrisk.write_regression_report(analysis, sys.argv[2])
+    print(*analysis.conclusions, f"Wrote {page}.", sep="\n")
