@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 from fallrisk.errors import InputError
 
 if TYPE_CHECKING:
-    from distributed import Client
+    from distributed import Client, LocalCluster
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -23,6 +23,8 @@ _client: ContextVar[Client | None] = ContextVar("client", default=None)
 def on_cluster(scheduler: str | Client | None) -> Iterator[None]:
     """Spread the block's work over a Dask scheduler, given by its address or as a client."""
     with ExitStack() as stack:
+        if scheduler == "local":
+            scheduler = stack.enter_context(local_cluster()).scheduler_address
         client = (
             stack.enter_context(_connect(scheduler)) if isinstance(scheduler, str) else scheduler
         )
@@ -41,6 +43,20 @@ def in_tasks(work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Res
         return
     for future in [client.submit(work, job, pure=False) for job in jobs]:
         yield future.result()
+
+
+def local_cluster(workers: int | None = None) -> LocalCluster:
+    """Worker processes that only this machine can reach, by default one for each core."""
+    from distributed import LocalCluster
+
+    return LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard": False},
+        env={"NUMBA_NUM_THREADS": "1"},
+    )
 
 
 def _connect(address: str) -> Client:

@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 
 import fallrisk
 from fallrisk.cli import main
+from fallrisk.cluster import local_cluster
 
 settings.register_profile(
     "seeded",
@@ -44,6 +45,14 @@ def model_a(hospitals):
 @pytest.fixture(scope="session")
 def study(hospitals):
     return fallrisk.validate(hospitals, fallrisk.Design(folds=4, resamples=200, published=True))
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    """A client of two worker processes on loopback. A worker that dies is replaced."""
+    distributed = pytest.importorskip("distributed")
+    with local_cluster(2) as workers, distributed.Client(workers, set_as_default=False) as client:
+        yield client
 
 
 @pytest.fixture

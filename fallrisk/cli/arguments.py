@@ -52,6 +52,12 @@ Keep = Annotated[
 Encoding = Annotated[
     str, Option(metavar="NAME", help="The encoding of CASES, if it is a CSV file.")
 ]
+Scheduler = Annotated[
+    str | None,
+    Option(
+        metavar="ADDRESS", help="Spread the work over this Dask cluster. `local` starts one here."
+    ),
+]
 
 
 def protect_inputs(outputs: Iterable[Path], inputs: Iterable[Path | None]) -> None:

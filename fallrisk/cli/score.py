@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 import fallrisk
-from fallrisk.cli.arguments import At, OptionalTableOut, SiteFile, protect_inputs
+from fallrisk.cli.arguments import At, OptionalTableOut, Scheduler, SiteFile, protect_inputs
 from fallrisk.cli.log import Log, logging_to
 from fallrisk.cli.terminal import note, say, show, warn
 from fallrisk.errors import InputError
@@ -103,9 +103,11 @@ def backfill(
     model: SiteModel,
     first: Annotated[str, Option("--from", metavar="DAY", help="The first day to score.")],
     last: Annotated[str, Option("--until", metavar="DAY", help="The last day to score.")],
+    scheduler: Scheduler = None,
 ) -> None:
     """Score a range of past days into the store. Exits with 3 if any was out of date."""
-    runs = fallrisk.backfill(site, model, first, last)
+    with fallrisk.on_cluster(scheduler):
+        runs = fallrisk.backfill(site, model, first, last)
     summary = runs.groupby("outcome").agg(
         runs=("time", "size"), marked=("marked", "sum"), first=("time", "min"), last=("time", "max")
     )
