@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -14,7 +15,10 @@ Result = TypeVar("Result")
 
 def compiled(function: Function) -> Function:
     """Compile with Numba on first use, cached on disk and free to run in threads."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    loop = numba.njit(nogil=True, error_model="numpy")(function)
+    with suppress(RuntimeError):  # no folder can be written, so each run compiles afresh
+        loop.enable_caching()
+    return cast(Function, loop)
 
 
 def in_threads(

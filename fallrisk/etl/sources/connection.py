@@ -1,5 +1,6 @@
 """Connections to the databases that a user names. No failure shows a password."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +11,8 @@ from fallrisk.errors import InputError
 from fallrisk.etl.sources.address import expanded
 
 _HAVE_READ_ONLY_TRANSACTIONS = ("postgresql", "mysql", "mariadb", "oracle")
+# Or it prints, among a job's log lines, what is then reported properly.
+logging.getLogger("psycopg").addHandler(logging.NullHandler())
 
 
 def database_url(written: str, folder: Path, label: str) -> sa.URL:
