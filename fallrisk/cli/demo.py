@@ -22,6 +22,7 @@ def demo(
     def run(*words: str | Path) -> None:
         arguments = [str(word) for word in words]
         say(f"\n$ fallrisk {shlex.join(arguments)}")
+        # A command's own exit code, such as 3 for a caution, is returned here and stops nothing.
         context.find_root().command.main(arguments, "fallrisk", standalone_mode=False)
 
     say(f"Writing two synthetic hospitals to {folder}. Every figure below is synthetic.")
@@ -29,9 +30,11 @@ def demo(
     for site in sites:
         run("train", site, "-o", site.with_name("site.model"))
     run("validate", *sites, "--folds", "4", "--quick", "--published", "-o", folder)
-    run("profile", "wards", *sites, "-o", folder / "ward_cards")
+    run("profile", "wards", *sites, "-o", cards := folder / "ward_cards")
     for site in sites:
         last_day = fallrisk.load_site(site).settings.period.until
         model, scores = site.with_name("site.model"), site.with_name("scores.csv")
-        run("score", site, model, "--at", str(last_day), "-o", scores)
-    say(f"\nOpen {folder / 'report.html'}. To add your hospital, start with `fallrisk init`.")
+        ward_list = site.with_name("wards.html")
+        run("score", site, model, "--at", str(last_day), "-o", scores, "-o", ward_list)
+    say(f"\nOpen {folder / 'report.html'}, {ward_list} and {cards / 'report.html'}.")
+    say("To add your hospital, start with `fallrisk init`.")

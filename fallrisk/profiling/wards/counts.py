@@ -17,6 +17,7 @@ from fallrisk.progress import announce
 from fallrisk.tables.times import DAY, NEVER
 
 _LONG_OPEN_DAYS = 90
+_CHARTING_GAP = 0.1
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def count_wards(sites: list[SiteSpans]) -> WardCounts:
     spans["expected_falls"] = expected_falls(spans, states, graph)
     spans["charted"] = spans["days"] * states.notna().mean(axis=1)
     table = _by_ward_and_quarter(spans)
-    notes = [_standard(sites, graph), *_injury_notes(table)]
+    notes = [_standard(sites, graph), *_charting_notes(table), *_injury_notes(table)]
     notes += [note for site in sites for note in site.notes]
     return WardCounts(table, _stacked(sites, (site.account for site in sites)), notes)
 
@@ -119,6 +120,18 @@ def _standard(sites: list[SiteSpans], graph: ConceptGraph) -> str:
         f"Expected falls are those of the same patients in the average care of {whose}. They allow "
         f"for: {'; '.join(['Day of the stay', 'Transfers', *labels])}."
     )
+
+
+def _charting_notes(table: pd.DataFrame) -> Iterator[str]:
+    known = table.assign(known=table["charted"] * table["days"])
+    sums = known.groupby(["site", "ward"])[["known", "days"]].sum(min_count=1)
+    charted = sums["known"] / sums["days"]
+    sparse = sums[charted < charted.quantile(0.75) - _CHARTING_GAP].reset_index()
+    for site, wards in sparse.groupby("site")["ward"].unique().items():
+        yield (
+            f"{site}: much less of the case mix is charted on {listing(wards)}. If normal findings "
+            "go unrecorded there, too many falls are expected, and the ratio is too low."
+        )
 
 
 def _injury_notes(table: pd.DataFrame) -> Iterator[str]:

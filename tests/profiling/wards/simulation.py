@@ -47,6 +47,7 @@ class Ward(NamedTuple):
     harm: float = 1  # the hazard, against the same patients' in average care
     charting: float = 0.7  # the chance that a day has an assessment
     alarms: float = 0.1  # the share with a bed alarm, and the share with a sedative
+    charts_normal: bool = True
 
 
 WARDS = {
@@ -58,6 +59,7 @@ WARDS = {
     "frail, high turnover": Ward(hours=16, frail=0.6),
     "charts daily": Ward(charting=1),
     "charts seldom": Ward(charting=0.2),
+    "charts only the abnormal": Ward(charts_normal=False),
     "many precautions": Ward(alarms=0.9),
     "worse": Ward(harm=1.5),
 }
@@ -89,6 +91,7 @@ def draw_ward(name, ward, days, hazard, random):
     daily = np.repeat(everyone, np.ceil(length).astype(int))
     day = pd.Series(daily).groupby(daily).cumcount().to_numpy() + first_day[daily] / 10
     charted = random.random(len(daily)) < ward.charting
+    charted &= confused[daily] | ward.charts_normal
     guarded = (random.random(count) < ward.alarms)[daily]
     stays = {"stay": ids, "patient": ids, "ward": name, "age": np.where(old, 85, 60)}
     stays |= {"admitted": at(everyone, 0), "discharged": at(everyone, length)}
@@ -113,13 +116,13 @@ def simulate(folder, wards, days, hazard, seed, settings=None):
     return pd.Series({name: falls for name, (_, falls) in drawn.items()})
 
 
-def compared(folder, days, hazard, seed):
+def compared(folder, wards, days, hazard, seed):
     """By ward: O/E, the truth on the same standard, and what a crude rate would say."""
-    due = simulate(folder, WARDS, days, hazard, seed)
+    due = simulate(folder, wards, days, hazard, seed)
     counts = ward_counts(folder).table
     sums = counts.groupby("ward")[["days", "falls", "expected_falls"]].sum()
     verdicts = compare_wards(counts)["ratio_overall"].units.set_index("unit")["verdict"]
-    harm = pd.Series({name: ward.harm for name, ward in WARDS.items()})
+    harm = pd.Series({name: ward.harm for name, ward in wards.items()})
     ratios = {
         "true": harm * due.sum() / (harm @ due),
         "found": sums["falls"] / sums["expected_falls"],
@@ -128,7 +131,7 @@ def compared(folder, days, hazard, seed):
         "crude": harm * due / (harm @ due) / sums["days"] * sums["days"].sum(),
         "flagged": verdicts.isin(["better", "worse"]).rename(index=str),
     }
-    return pd.DataFrame(ratios).loc[list(WARDS)]
+    return pd.DataFrame(ratios).loc[list(wards)]
 
 
 if __name__ == "__main__":
@@ -136,5 +139,5 @@ if __name__ == "__main__":
     from tempfile import TemporaryDirectory
 
     with TemporaryDirectory() as scratch:
-        runs = pd.concat(compared(Path(scratch), 10_000, 0.0015, seed) for seed in range(40))
+        runs = pd.concat(compared(Path(scratch), WARDS, 10_000, 0.0015, seed) for seed in range(40))
     print(runs.groupby(level=0, sort=False).agg(["mean", "std"]).round(2).to_string())

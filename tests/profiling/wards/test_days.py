@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from fallrisk.errors import InputError
 from fallrisk.etl import load_site
 from fallrisk.etl.hospital import read_hospital
+from fallrisk.profiling.wards.counts import site_spans
 from fallrisk.profiling.wards.spans import spans_of
 from tests.profiling.wards.simulation import write_site
 
@@ -105,6 +106,15 @@ def test_stays_with_only_dates_count_midnights_and_keep_the_first_days_fall(tmp_
         ["the stay has no hours", 0, 1],
     ]
     assert found.quarters.to_dict() == {"2015-Q1": 3 / 90}
+
+
+def test_a_day_after_a_transfer_is_a_phase_of_its_own(tmp_path):
+    stays = pd.DataFrame([(1, 1, "A", "2015-02-01 09:00", "2015-02-11 15:00")], columns=STAY)
+    times = ["2015-02-02 21:00", "2015-02-06 10:00"]
+    moves = pd.DataFrame({"stay": 1, "time": times, "ward": "B"})  # the second is a change of bed
+    site = write_site(tmp_path, stays=stays, transfers=moves, falls=moves[["stay", "time"]])
+    table = site_spans(read_hospital(load_site(site))).spans
+    assert table.groupby("phase")["days"].sum().tolist() == pytest.approx([1, 1, 4, 3.25, 1])
 
 
 def test_an_open_stay_ends_with_the_records(tmp_path):

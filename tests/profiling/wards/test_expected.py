@@ -10,13 +10,15 @@ from fallrisk.etl.hospital import read_hospital
 from fallrisk.profiling.wards.counts import site_spans
 from fallrisk.profiling.wards.expected import expected_falls
 from fallrisk.workflows.wards import ward_counts
-from tests.profiling.wards.simulation import Ward, compared, simulate
+from tests.profiling.wards.simulation import WARDS, Ward, compared, simulate
 
 
 @pytest.fixture(scope="module")
 def ratios(tmp_path_factory):
     """Each ward has hundreds of falls, so that chance is small beside any bias."""
-    return compared(tmp_path_factory.mktemp("wards"), days=10_000, hazard=0.015, seed=0)
+    # Charting only the abnormal is a known limit, which also shifts the standard for the others.
+    wards = {name: ward for name, ward in WARDS.items() if ward.charts_normal}
+    return compared(tmp_path_factory.mktemp("wards"), wards, days=10_000, hazard=0.015, seed=0)
 
 
 def test_a_high_turnover_ward_of_average_quality_gets_a_ratio_near_one(ratios):
@@ -102,6 +104,11 @@ def test_a_site_where_nobody_stays_a_day_has_expected_falls(tmp_path):
     simulate(tmp_path, {"Day unit": Ward(hours=2)}, 300, 0.05, seed=0)
     table = ward_counts(tmp_path).table
     assert table["expected_falls"].sum() == pytest.approx(table["falls"].sum(), rel=0.05)
+
+
+def test_a_ward_that_charts_only_the_abnormal_is_pointed_out(tmp_path):
+    simulate(tmp_path, {"North": Ward(charts_normal=False), "South": Ward()}, 3000, 0.02, seed=0)
+    assert any("is charted on North." in note for note in ward_counts(tmp_path).notes)
 
 
 def test_too_few_falls_and_a_site_given_twice_are_refused(tmp_path):
