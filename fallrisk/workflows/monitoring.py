@@ -36,7 +36,7 @@ def update(
     old = as_model(model) if model else in_use(site, store_of(site))[1]
     training, period = training_of(old), _later_days(site, old, since)
     later = windows(replace(site, settings=site.settings.model_copy(update={"period": period})))
-    if recalibrate and (falls := later.table["falls"].sum()) < FEWEST_TO_RECALIBRATE:
+    if recalibrate and (falls := (later.table["falls"] > 0).sum()) < FEWEST_TO_RECALIBRATE:
         raise InputError(
             f"{site.path}: recalibrating needs {FEWEST_TO_RECALIBRATE} falls, and {period.start} "
             f"to {period.until} has {falls}. Start earlier, or wait for more reports."

@@ -73,6 +73,12 @@ def test_a_renamed_code_is_a_fault_until_it_is_mapped(mapped, findings):
     assert "Kim" not in "".join(messages)
 
 
+@pytest.mark.parametrize(("thin", "findings"), [(2, 0), (3, 1)])
+def test_a_thin_feed_counts_once_it_lasts(thin, findings):
+    feeds = pd.DataFrame({"day": range(7), "status": ["thin"] * thin + ["ok"] * (7 - thin)})
+    assert len([*drift.feed_findings(feeds.assign(source="drugs"))]) == findings
+
+
 @pytest.mark.parametrize("schedule", ["", "stride: 8h", "after_admission: 4h"])
 def test_each_fall_counts_once_as_in_training(hospitals, tmp_path, schedule):
     path = edited(hospitals[0], tmp_path, ("schedule:\n", f"schedule:\n  {schedule}\n"))
@@ -81,7 +87,7 @@ def test_each_fall_counts_once_as_in_training(hospitals, tmp_path, schedule):
     scores = windows.table[["stay", "time"]].assign(risk=(table["fall"] == "yes").mean())
     joined, _ = with_falls(windows.site, windows.site.settings.falls, scores)
     assert joined["fell"].tolist() == (table["fall"] == "yes").tolist()
-    assert joined["falls"].sum() == table["falls"].sum()
+    assert joined["falls"].sum() == (table["falls"] > 0).sum()
     assert joined["expected"].sum() == pytest.approx(joined["falls"].sum(), rel=0.2)
 
 

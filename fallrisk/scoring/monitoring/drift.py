@@ -16,6 +16,8 @@ _STANDARD_ERRORS, _FACTOR, _POINTS = 5, 2, 0.2
 _REGULAR, _GONE = 0.9, 0.1
 # A code with fewer records a day may belong to one patient, so it counts only if it was replaced.
 _BUSY = 10
+# The job itself marks each day on which a feed is wanting. This many in a week are a pattern.
+_LASTING = 3
 
 
 def _has_moved(before: float, now: float, stays_before: int, stays_now: int) -> bool:
@@ -79,8 +81,10 @@ def code_findings(drift: pd.DataFrame) -> Iterator[Finding]:
 
 
 def feed_findings(feeds: pd.DataFrame) -> Iterator[Finding]:
-    for feed in feeds[feeds["status"] != "ok"].to_dict("records"):
-        yield Finding(FIX, f"{feed['source']}: it was {feed['status']} at the latest run.")
+    faulty = feeds[feeds["status"] != "ok"]
+    for source, days in faulty.groupby("source")["day"].nunique().items():
+        if days >= _LASTING:
+            yield Finding(FIX, f"{source}: it was silent or thin on {days} of the latest days.")
 
 
 def alert_findings(latest: pd.DataFrame, intended: float, patients: int) -> Iterator[Finding]:

@@ -31,7 +31,7 @@ def with_falls(site: Site, reports: Falls, scores: pd.DataFrame) -> tuple[pd.Dat
             "time": as_local(moments.time, site.zone),
             "is_known": labels.fall >= 0,
             "fell": labels.fall == 1,
-            "falls": labels.falls,
+            "falls": labels.falls.clip(max=1),  # a risk is of at least one
             "length": moments.end - moments.time,
             "in_force": moments.handover - moments.time,
         }
@@ -40,10 +40,11 @@ def with_falls(site: Site, reports: Falls, scores: pd.DataFrame) -> tuple[pd.Dat
     known = matched[matched["is_known"]]
     # Where windows overlap, a score answers only for the time until the next one.
     share = known["in_force"].sum() / max(known["length"].sum(), 1)
+    uncounted = labels.falls.sum() - known["falls"].sum()
     left_out = {
         "Scores left out, as their stay no longer covers their time": len(scores) - len(matched),
         "Scores left out, as fall reports are not complete for them": len(matched) - len(known),
-        "Falls left out, as their window had no score": labels.falls.sum() - known["falls"].sum(),
+        "Falls left out, as their window had no score or an earlier fall": uncounted,
     }
     notes = [f"{what}: {count:,}." for what, count in left_out.items() if count]
     joined = known[[*scores.columns, "fell", "falls"]].assign(expected=known["risk"] * share)

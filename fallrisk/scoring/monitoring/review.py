@@ -57,7 +57,7 @@ class Monitoring:
         if self.days.empty:
             return "No day can be judged on its falls yet."
         first, last = self.days.index[0].date(), self.days.index[-1].date()
-        return f"It is judged on {self.days['falls'].sum():,} falls, from {first} to {last}."
+        return f"It is judged from {first} to {last}. Falls: {self.days['falls'].sum():,}."
 
 
 def in_use(site: Site, store: Store) -> tuple[str, Model]:
@@ -138,12 +138,13 @@ def _drift(
     site: Site, store: Store, training: Training, scores: pd.DataFrame
 ) -> tuple[pd.DataFrame, list[Finding]]:
     scores = scores[scores["is_census"]]
-    newest, days = scores["time"].max(), sorted(scores["day"].unique())
-    findings = [*drift.feed_findings(store.feeds(site.name, newest, newest))] if days else []
+    days = sorted(scores["day"].unique())
+    latest = scores[scores["day"].isin(days[-drift.LATEST_DAYS :])]
+    feeds = store.feeds(site.name, latest["time"].min() if days else None)
+    findings = list(drift.feed_findings(_dated(feeds[feeds["run"].isin(latest["run"])])))
     if len(days) < drift.FEWEST_FIRST_DAYS + drift.LATEST_DAYS:
         return pd.DataFrame(), findings
     first = scores[scores["day"].isin(days[: -drift.LATEST_DAYS][: drift.FIRST_DAYS])]
-    latest = scores[scores["day"].isin(days[-drift.LATEST_DAYS :])]
 
     def stored(read: Callable[..., pd.DataFrame]) -> Iterator[pd.DataFrame]:
         for period in (first, latest):
