@@ -56,7 +56,7 @@ def interval_of_mean(mean: float, variance: float, count: int) -> tuple[float, f
 
 def dic(posterior: Mixture, totals: Floats, sizes: Floats) -> dict[str, float]:
     """In closed form, since the deviance is linear in terms whose means are known."""
-    family, mean = posterior.family, posterior.mean
+    family, mean = posterior.family, posterior.family.clip(posterior.mean)
     chance = family.sampling(mean, sizes)
     if family is NORMAL:
         fit = chance.logpdf(totals) + np.log(sizes)  # of the mean, not of the total
@@ -67,7 +67,9 @@ def dic(posterior: Mixture, totals: Floats, sizes: Floats) -> dict[str, float]:
         logs = (special.digamma(posterior.total) - whole) @ posterior.weights
         penalty = 2 * totals @ (np.log(mean) - logs)
         if family is BETA:
-            logs = (special.digamma(posterior.size - posterior.total) - whole) @ posterior.weights
+            # Where every case had the event, rounding can leave no rest at all.
+            rest = (posterior.size - posterior.total).clip(family.support[0])
+            logs = (special.digamma(rest) - whole) @ posterior.weights
             penalty += 2 * (sizes - totals) @ (np.log1p(-mean) - logs)
     return {"dic": float(-2 * fit.sum() + 2 * penalty), "effective_parameters": float(penalty)}
 

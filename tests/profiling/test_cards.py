@@ -164,6 +164,12 @@ def test_nothing_to_compare_with(events):
     assert np.isfinite(units["upper"]).all()
 
 
+def test_dic_where_units_have_no_events_or_nothing_else():
+    fits = profiling.compare_priors(shares(table([0, 9], [9, 9]))).set_index("prior")
+    assert np.isfinite(fits["dic"][["hierarchical", "full"]]).all()
+    assert fits["not_computable"]["flat"] == 2
+
+
 def test_one_tiny_unit_does_not_make_everyone_good():
     rows = table([8, 9, 7, 10, 6] * 6 + [1], [2000] * 30 + [5])
     assert set(rates(rows).units["verdict"]) == {"no clear difference"}
