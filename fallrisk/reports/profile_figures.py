@@ -119,15 +119,13 @@ def funnel_figure(
 
 
 def _name_marks(axes: Axes, units: pd.DataFrame) -> None:
-    """Those whose names have room."""
+    """Only those that stand apart, so that no name can be taken for a neighbour's."""
     axes.autoscale_view()
-    taken: list[tuple[float, float]] = []
-    for unit, *point in units[["unit", "volume", "observed"]].to_numpy():
-        x, y = (axes.transData - axes.transAxes).transform(point)
-        if all(abs(x - across) > 0.2 or abs(y - up) > 0.04 for across, up in taken):
+    places = (axes.transData - axes.transAxes).transform(units[["volume", "observed"]].to_numpy())
+    for unit, (x, y) in zip(units["unit"], places, strict=True):
+        if (abs(places - (x, y)) < (0.15, 0.07)).all(axis=1).sum() == 1:
             side = "right" if x > 0.9 else "center"
             axes.text(x, y + 0.02, _short(unit), transform=axes.transAxes, size=8, ha=side)
-            taken.append((x, y))
 
 
 def chances_figure(panels: Mapping[str, pd.DataFrame], volume_label: str) -> Figure:
