@@ -103,17 +103,20 @@ def _fitted(rows: list[Row], caution: str) -> tuple[float, list[Row]]:
     A high risk is never brief: a second sheet is better than that.
     """
 
-    def fits(size: float) -> bool:
+    def spare(size: float) -> tuple[float, float]:
+        """In ems, the height that is left over, and the width for a row's details."""
         whole = SHEET_WIDTH / size
         room = max(whole - FIGURES_WIDTH - 1.2 * max(_width(row.patient) for row in rows), 10)
         frame = FRAME_HEIGHT + LINE * math.ceil(1.5 * _width(caution) / whole)
-        return size * (frame + sum(_height(row, room) for row in rows)) <= SHEET_HEIGHT
+        return SHEET_HEIGHT / size - frame - sum(_height(row, room) for row in rows), room
 
-    size, rows = next(filter(fits, SIZES), SIZES[-1]), list(rows)
+    size, rows = next((size for size in SIZES if spare(size)[0] >= 0), SIZES[-1]), list(rows)
+    left, room = spare(size)
     for position, row in reversed(list(enumerate(rows))):
-        if row.band == "high" or fits(size):
+        if row.band == "high" or left >= 0:
             break
         rows[position] = replace(row, is_brief=bool(row.band))
+        left += _height(row, room) - _height(rows[position], room)
     return size, rows
 
 
@@ -125,4 +128,6 @@ def _height(row: Row, room: float) -> float:
 
 
 def _width(text: str) -> float:
+    if text.isascii():
+        return LETTER * len(text)
     return sum(1 if unicodedata.east_asian_width(letter) in "WF" else LETTER for letter in text)

@@ -21,7 +21,7 @@ DAYS_COMPARED = 3
 _LAST_HOURS = 6
 # A source is thin below this share of what is usual, if chance cannot explain it.
 _WHOLE, _LATEST, _ON_A_WARD, _SINCE_TRAINING, _ADMISSIONS = 0.7, 0.3, 0.2, 0.6, 0.15
-_STANDARD_ERRORS = 4
+_STANDARD_ERRORS = 5.5  # of which there are dozens to pass each day
 
 
 class Verdict(NamedTuple):

@@ -82,7 +82,7 @@ def recalibrated(windows: Windows, model: Model, alerts: AlertRule) -> Model:
         name: windows.site.graph.concepts.get(name, c) for name, c in theirs.concepts.items()
     }
     graph: ConceptGraph = theirs.model_copy(update={"concepts": concepts})
-    notes = ["Recalibrated: its tables, and its weights up to one factor, are not this site's."]
+    notes = ["Recalibrated: its tables, and its weights up to one factor, are its prior's."]
     return recorded(adopted, windows, graph, risks, alerts, notes)
 
 
