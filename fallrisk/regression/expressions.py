@@ -90,6 +90,11 @@ def columns_in(tree: ast.expr) -> list[str]:
     )
 
 
+def level_key(text: str) -> str:
+    """What the spellings of one category share, whatever their letter case or final full stop."""
+    return fold(text).rstrip(". ")
+
+
 class Columns:
     """A table's columns by name, each converted once."""
 
@@ -126,7 +131,7 @@ class Columns:
         """1 or 0 for each row, or NaN where a cell is blank."""
         if isinstance(tree, ast.Name) and not self.is_typed(tree.id):
             text = self.text(tree.id)
-            meanings = [_ANSWERS.get(fold(cell), number(cell)) for cell in text.categories]
+            meanings = [_ANSWERS.get(level_key(cell), number(cell)) for cell in text.categories]
             values: Floats = np.append(np.nan_to_num(meanings, nan=-1), np.nan)[text.codes]
         else:
             values = self.evaluate(tree)
@@ -154,7 +159,7 @@ class Columns:
                 return _FUNCTIONS[function](self._value(inner))
             case ast.Compare(ast.Name(name), [test], [ast.Constant(str() as word)]):
                 text = self.text(name)
-                same = np.array([*(fold(cell) == fold(word) for cell in text.categories), False])
+                same = np.append([level_key(c) == level_key(word) for c in text.categories], False)
                 return np.asarray(same[text.codes] == isinstance(test, ast.Eq), dtype=float)
             case ast.BinOp(left, operator, right) | ast.Compare(left, [operator], [right]):
                 first, second = self._value(left), self._value(right)

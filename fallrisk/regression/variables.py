@@ -11,8 +11,7 @@ from pydantic import BaseModel, ConfigDict
 
 from fallrisk.arrays import Bools, Floats, Ints
 from fallrisk.errors import InputError, suggestion
-from fallrisk.regression.expressions import Columns, columns_in, parse_expression
-from fallrisk.tables import fold
+from fallrisk.regression.expressions import Columns, columns_in, level_key, parse_expression
 from fallrisk.tables.cells import number, spelling
 
 MOST_LEVELS = 200
@@ -85,8 +84,8 @@ class Coding(BaseModel):
         """A row for each column, with one for the reference level too. NaN where it is unknown."""
         if self.kind == "levels":
             codes, names = _levels(variable, columns)
-            known = {fold(level): position for position, level in enumerate(self.levels)}
-            found = np.array([*(known.get(fold(name), -1) for name in names), -1])[codes]
+            known = {level_key(level): position for position, level in enumerate(self.levels)}
+            found = np.array([*(known.get(level_key(name), -1) for name in names), -1])[codes]
             return np.where(found < 0, np.nan, found == np.arange(len(known))[:, np.newaxis])
         values = columns.evaluate(variable.tree)
         if self.kind == "spline":
@@ -143,7 +142,8 @@ def _levels(variable: Variable, columns: Columns) -> tuple[Ints, list[str]]:
 def _ordered_levels(variable: Variable, columns: Columns, rows: Bools) -> tuple[str, ...]:
     codes, names = _levels(variable, columns)
     seen = [names[code] for code in np.unique(codes[rows])]
-    levels = list({fold(name): name for name in reversed(seen)}.values())[::-1]
+    shortest = {level_key(name): name for name in sorted(seen, key=len)[::-1]}
+    levels = list(dict.fromkeys(shortest[level_key(name)] for name in seen))
     written = ast.unparse(variable.tree)
     if len(levels) > MOST_LEVELS:
         raise InputError(
@@ -153,11 +153,11 @@ def _ordered_levels(variable: Variable, columns: Columns, rows: Bools) -> tuple[
         columns.cells(variable.tree.id).dtype, pd.CategoricalDtype
     )
     if not (declared or variable.edges):
-        levels.sort(key=lambda name: (np.nan_to_num(number(name), nan=np.inf), fold(name)))
+        levels.sort(key=lambda name: (np.nan_to_num(number(name), nan=np.inf), level_key(name)))
     if (reference := variable.reference) is not None:
-        if fold(reference) not in map(fold, levels):
+        if level_key(reference) not in map(level_key, levels):
             raise InputError(f"{written} is never {reference!r}. {suggestion(reference, levels)}")
-        levels.sort(key=lambda name: fold(name) != fold(reference))
+        levels.sort(key=lambda name: level_key(name) != level_key(reference))
     return tuple(levels)
 
 

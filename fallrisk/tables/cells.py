@@ -17,8 +17,8 @@ from fallrisk.errors import InputError
 _GUARD = r"^' *([=+\-@])"
 _PADDING = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b\ufeff"
 _UNTIDY = f"^$|^[{_PADDING}']|[{_PADDING}]$"
-_DECIMAL_COMMA = re.compile(r"[+-]?(\d+,(\d{1,2}|\d{4,})|0,\d{3})")
-_THOUSANDS_OR_DECIMAL = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+DECIMAL_COMMA = re.compile(r"[+-]?(\d+,(\d{1,2}|\d{4,})|0,\d{3})")
+_THOUSANDS_OR_DECIMAL = re.compile(r"[+-]?[1-9]\d{0,2}[,.]\d{3}")
 
 
 class CellError(InputError):
@@ -99,7 +99,7 @@ def spelling(value: object) -> str:
 def number(text: str) -> float:
     """The finite number that text spells, with a decimal point or comma, or else NaN."""
     try:
-        value = float(text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text)
+        value = float(text.replace(",", ".") if DECIMAL_COMMA.fullmatch(text) else text)
     except ValueError:
         return np.nan
     return value if np.isfinite(value) and "_" not in text else np.nan
@@ -110,15 +110,28 @@ def as_numbers(column: pd.Series) -> Floats:
     if pd.api.types.is_numeric_dtype(column.dtype):
         return column.to_numpy(dtype=float, na_value=np.nan)
     text = as_text(column)
-    values: Floats = np.array([*map(number, text.categories), np.nan])[text.codes]
+    distinct = np.array([*map(number, text.categories), np.nan])
+    if _points_may_group(text.categories, column.attrs.get("decimal_commas", False)):
+        distinct[:-1][text.categories.str.fullmatch(_THOUSANDS_OR_DECIMAL.pattern)] = np.nan
+    values: Floats = distinct[text.codes]
     unreadable = np.flatnonzero(np.isnan(values) & (text.codes >= 0))
     if len(unreadable):
         cell = str(text[unreadable[0]])
-        ambiguous = _THOUSANDS_OR_DECIMAL.fullmatch(cell)
-        fault = "could be thousands or a decimal" if ambiguous else "is not a number"
+        fault = "is not a number. Write it like 1234.5, or leave the cell empty"
+        if _THOUSANDS_OR_DECIMAL.fullmatch(cell):
+            fault = "could be thousands or a decimal. Write it like 1234, or like 1.2340"
         raise CellError(
             f"{place(column, column.index[unreadable[0]])}: {shown(cell)} in column "
-            f"{column.name!r} {fault}. Write it like 1234.5, or leave the cell empty.",
+            f"{column.name!r} {fault}.",
             np.isnan(values) & (text.codes >= 0),
         )
     return values
+
+
+def _points_may_group(cells: pd.Index, in_a_file_of_decimal_commas: bool) -> bool:
+    """Whether `2.370` could be 2370 in this column. A cell such as `0.125` shows that it is not."""
+    if cells.str.fullmatch(DECIMAL_COMMA.pattern).any():
+        return True
+    return in_a_file_of_decimal_commas and all(
+        _THOUSANDS_OR_DECIMAL.fullmatch(cell) for cell in cells if "." in cell
+    )

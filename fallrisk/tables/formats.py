@@ -15,7 +15,7 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from fallrisk.errors import InputError
-from fallrisk.tables.cells import fold
+from fallrisk.tables.cells import DECIMAL_COMMA, fold
 from fallrisk.tables.files import require_file
 from fallrisk.tables.header import SEARCHED_LINES, header_among_lines
 from fallrisk.tables.workbook import read_sheet
@@ -53,6 +53,7 @@ class Batches(NamedTuple):
     batches: Iterator[pa.RecordBatch]
     first_row: int
     broken: Sequence[list[str]] = ()  # the cells of the rows skipped so far
+    decimal_commas: bool = False  # whether the file looks as if its writer uses them
 
 
 def open_table(path: Path, expected: Collection[str], manner: Manner) -> Batches:
@@ -142,7 +143,15 @@ def _csv(path: Path, expected: Collection[str], manner: Manner) -> Batches:
 
     uneven: list[pyarrow.csv.InvalidRow] = []
     broken: list[list[str]] = []
-    return Batches(schema, batches(), header.line + 1, broken)
+    commas = _has_decimal_commas(top[header.line :], header.separator)
+    return Batches(schema, batches(), header.line + 1, broken, commas)
+
+
+def _has_decimal_commas(lines: list[str], separator: str) -> bool:
+    """Spreadsheets put semicolons between cells where the comma is taken for decimals."""
+    rows = (next(csv.reader([line], delimiter=separator)) for line in lines)
+    cells = (cell.strip() for row in rows for cell in row)
+    return separator == ";" or any(map(DECIMAL_COMMA.fullmatch, cells))
 
 
 def open_bytes(path: Path) -> pa.NativeFile:

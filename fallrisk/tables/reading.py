@@ -31,19 +31,22 @@ def read_table(
     know the header. With `only`, other columns of a Parquet file are not read.
     """
     with explaining(path, encoding):
-        schema, batches, first_row, _ = open_table(path, expected, Manner(encoding, only=only))
-        frame = as_frame(pa.Table.from_batches(batches, schema), str(path), first_row)
+        schema, batches, row, _, commas = open_table(path, expected, Manner(encoding, only=only))
+        frame = as_frame(pa.Table.from_batches(batches, schema), str(path), row)
+    frame.attrs["decimal_commas"] = commas
     return _without_empty_rows(frame, path)
 
 
 def read_parts(path: Path, expected: Collection[str], manner: Manner) -> Iterator[pd.DataFrame]:
     """As `read_table`, in one or more parts of about `PART_ROWS` rows. Text may be categorical."""
     with explaining(path, manner.encoding):
-        schema, batches, row, broken = open_table(path, expected, manner._replace(coded=_is_text))
+        manner = manner._replace(coded=_is_text)
+        schema, batches, row, broken, commas = open_table(path, expected, manner)
         told = 0
         for part in _gathered(batches):
             frame = as_frame(pa.Table.from_batches(part, schema), str(path), row)
             frame.attrs["broken_rows"], told = broken[told:], len(broken)
+            frame.attrs["decimal_commas"] = commas
             yield _without_empty_rows(frame, path)
             row += len(frame)
 
@@ -80,7 +83,7 @@ def read_categories(
     """A table of categorical columns, about a byte a cell. A row of empty cells stays in."""
     with explaining(path, encoding):
         manner = Manner(encoding, coded=is_plain, blank_lines=False)
-        schema, batches, first_row, _ = open_table(path, expected, manner)
+        schema, batches, first_row, _, commas = open_table(path, expected, manner)
         parts: list[list[pd.Categorical]] = [[] for _ in schema]
         with ThreadPoolExecutor(1) as reader:  # the next batch is read while this one is packed
             coming = reader.submit(next, batches, None)
@@ -94,7 +97,8 @@ def read_categories(
         columns[position] = _joined(column)
     pa.default_memory_pool().release_unused()
     frame = pd.DataFrame(columns, copy=False).set_axis(schema.names, axis=1)
-    return _placed(frame, str(path), first_row)
+    _placed(frame, str(path), first_row).attrs["decimal_commas"] = commas
+    return frame
 
 
 def _joined(parts: list[pd.Categorical]) -> pd.Categorical:

@@ -76,6 +76,16 @@ def test_blanks_and_unseen_levels_are_counted_once_each(table):
     ]
 
 
+def test_a_stray_full_stop_makes_no_new_category(table):
+    typed = table.assign(
+        sex=table["sex"].where(table.index % 7 > 0, table["sex"].str.lower() + ".")
+    )
+    for formula in ("y ~ sex", "y ~ C(sex, ref='M')", "y ~ I(sex == 'M')"):
+        clean, found = learn_cases(table, formula), learn_cases(typed, formula)
+        assert found.design == clean.design
+        np.testing.assert_array_equal(found.matrix, clean.matrix)
+
+
 def test_a_stray_word_does_not_turn_numbers_into_categories(table):
     table = table.astype(str)
     table.loc[3, "kind"] = "NA"

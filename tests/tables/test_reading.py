@@ -175,3 +175,25 @@ def test_numbers():
 def test_what_is_no_number_is_refused_by_row(cell, fault):
     with pytest.raises(InputError, match=f"row 1: '{cell}' in column 'age' {fault}"):
         as_numbers(pd.Series(["1", cell], name="age"))
+
+
+@pytest.mark.parametrize("read", [read_table, read_categories])
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("days;rate\n2.370;1\n950;2\n", None),
+        ("days\trate\n2.370\t1,5\n950\t2\n", None),
+        ('days,rate\n2.370,1\n"9,5",2\n', None),
+        ("days;rate\n2.370;1\n0.125;2\n", [2.37, 0.125]),
+        ("days,rate\n2.370,1\n950,2\n", [2.37, 950]),
+    ],
+)
+def test_a_point_is_never_guessed_to_be_decimal_among_commas(tmp_path, read, text, expected):
+    (path := tmp_path / "a.csv").write_text(text)
+    if expected:
+        assert as_numbers(read(path)["days"]).tolist() == expected
+    else:
+        with pytest.raises(
+            InputError, match=r"row 2: '2\.370' in column 'days' could be thousands"
+        ):
+            as_numbers(read(path)["days"])

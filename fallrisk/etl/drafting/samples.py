@@ -117,7 +117,7 @@ def _file(path: Path, written: str, encoding: str) -> Iterator[Sample]:
         sample = Sample(sheet or stem, {"file": written} | ({"sheet": sheet} if sheet else {}))
         try:
             with explaining(path, encoding):
-                names, batches, row, _ = open_table(path, (), Manner(encoding, sheet or None))
+                names, batches, row, *_ = open_table(path, (), Manner(encoding, sheet or None))
                 first = [batch[:SAMPLED_ROWS] for batch in islice(batches, 1)]
                 frame = as_frame(pa.Table.from_batches(first, names), written, row)
             sample.take(frame)
