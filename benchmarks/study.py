@@ -1,4 +1,4 @@
-"""The demo from cold, each site command on its hospitals, and resampling beside scikit-learn."""
+"""The demo from cold, a whole study of its hospitals, and resampling beside scikit-learn."""
 
 import os
 import sys
@@ -14,12 +14,9 @@ from fallrisk import metrics
 
 def commands(folder, scale):
     os.environ["NUMBA_CACHE_DIR"] = str(folder / "compiled")  # empty, so the demo compiles
-    a, b, model = folder / "demo/hospital_a", folder / "demo/hospital_b", folder / "a.model"
+    a, b = folder / "demo/hospital_a", folder / "demo/hospital_b"
     runs = {
         "demo": ("demo", folder / "demo", "--scale", scale),
-        "windows": ("windows", a, "-o", folder / "windows"),
-        "train": ("train", a, "-o", model),
-        "score": ("score", a, model, "--at", "2015-08-31", "-o", folder / "scores.csv"),
         "validate": ("validate", a, b, "-o", folder / "study"),
     }
     for name, arguments in runs.items():

@@ -6,6 +6,9 @@ import shutil
 from pathlib import Path
 
 import pytest
+import typer
+
+from fallrisk.cli import app
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -40,3 +43,9 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", text(path), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_every_command_and_page_is_listed():
+    names = typer.main.get_command(app).commands
+    assert [name for name in names if f"`{name}`" not in text(ROOT / "docs/commands.md")] == []
+    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in text(PAGES[0])] == []
