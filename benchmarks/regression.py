@@ -103,7 +103,12 @@ def nutpie_low_rank(matrix, died):
         [(size,)],
         ["beta"],
     )
-    options = {"chains": 4, "cores": 1, "adaptation": "low_rank", "progress_bar": False}
+    options = {
+        "chains": 4,
+        "cores": 1,
+        "low_rank_modified_mass_matrix": True,
+        "progress_bar": False,
+    }
     return lambda seed: nutpie.sample(model, seed=seed + 1, **options).posterior["beta"].to_numpy()
 
 
@@ -147,13 +152,13 @@ def analyses(folder):
         "the same with N(0, 1000)": [*paper, "--prior", "paper"],
         f"{len(windows):,} windows": falls,
     }.items():
-        spent, peak = command("regress", "fit", *arguments, "-o", folder / "out", repeats=1)
-        yield {"fallrisk regress fit": name, "seconds": spent, "MB": peak}
+        spent, _ = command("regress", "fit", *arguments, "-o", folder / "out", repeats=1)
+        yield {"fallrisk regress fit": name, "seconds": spent}
 
 
 if __name__ == "__main__":
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:1])
+    with tempfile.TemporaryDirectory() as scratch:  # first, as JAX's threads do not survive a fork
+        report(list(analyses(Path(scratch))))
     with threadpool_limits(1):
         report(list(samplers()))
-    with tempfile.TemporaryDirectory() as scratch:
-        report(list(analyses(Path(scratch))))
