@@ -7,6 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import fallrisk
 from fallrisk import bn
 from fallrisk.cli.arguments import (
     CasesFile,
@@ -14,6 +15,7 @@ from fallrisk.cli.arguments import (
     ModelFile,
     ModelOut,
     Prior,
+    Scheduler,
     Weight,
     protect_inputs,
 )
@@ -46,22 +48,24 @@ def fit(
         int | None, Option(min=0, metavar="N", help="Run exactly N plain EM passes.")
     ] = None,
     encoding: Encoding = "utf-8",
+    scheduler: Scheduler = None,
 ) -> None:
     """Learn a model from cases, blanks and all."""
     bn.check_model_path(out)
     protect_inputs([out], [network, cases])
     structure = bn.read_structure(network)
     table = bn.read_cases(cases, structure, encoding=encoding)
-    model = bn.fit(
-        structure,
-        table,
-        outcome=outcome,
-        group=group,
-        weight=weight,
-        prior=bn.load(prior) if prior else None,
-        prior_strength=prior_strength,
-        iterations=iterations,
-    )
+    with fallrisk.on_cluster(scheduler):
+        model = bn.fit(
+            structure,
+            table,
+            outcome=outcome,
+            group=group,
+            weight=weight,
+            prior=bn.load(prior) if prior else None,
+            prior_strength=prior_strength,
+            iterations=iterations,
+        )
     save_learned(model, out, f"{len(table):,} rows")
 
 

@@ -14,6 +14,7 @@ from fallrisk.cli.arguments import (
     ModelOut,
     OptionalTableOut,
     Prior,
+    Scheduler,
     Sensitivity,
     SiteFile,
     protect_inputs,
@@ -25,6 +26,7 @@ from fallrisk.cli.terminal import note, say, show, show_or_write
 def windows(
     site: SiteFile,
     out: Annotated[Path, Option("--out", "-o", metavar="DIR", help="The folder to write to.")],
+    scheduler: Scheduler = None,
 ) -> None:
     """Build a site's windows, with an account of every record and a list of unmapped codes."""
     from fallrisk.tables import write_table
@@ -33,7 +35,8 @@ def windows(
     loaded = fallrisk.load_site(site)
     names = "windows.parquet", "account.csv", "concepts.csv", "unmapped.csv"
     protect_inputs([out / name for name in names], files_read(loaded))
-    built = fallrisk.windows(loaded)
+    with fallrisk.on_cluster(scheduler):
+        built = fallrisk.windows(loaded)
     tables = built.table, built.account, built.concepts, built.unmapped
     for name, table in zip(names, tables, strict=True):
         write_table(table, out / name, private=name in ("windows.parquet", "unmapped.csv"))
@@ -53,15 +56,18 @@ def train(
     ] = False,
     budget: Budget = None,
     sensitivity: Sensitivity = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Train a site's model on all of its windows."""
     from fallrisk.training.record import training_of
 
     fallrisk.bn.check_model_path(out)
-    alerts, built = fallrisk.AlertRule(budget, sensitivity), fallrisk.windows(site)
-    model = fallrisk.train(
-        built, fall_node=fall_node, prior=prior, recalibrate=recalibrate, alerts=alerts
-    )
+    alerts = fallrisk.AlertRule(budget, sensitivity)
+    with fallrisk.on_cluster(scheduler):
+        built = fallrisk.windows(site)
+        model = fallrisk.train(
+            built, fall_node=fall_node, prior=prior, recalibrate=recalibrate, alerts=alerts
+        )
     record = training_of(model)
     note([*built.notes, *record.notes])
     say(f"{record.site}, {record.first_day} to {record.last_day}. Fall node: {record.basis}.")

@@ -44,6 +44,12 @@ class Part:
     versions: Versions | None = None
     # What the reader's caller made of the records.
     seen: Any = None
+    # The rows that shards found to hold, where the findings themselves are on a cluster.
+    used_elsewhere: list[Ints] = field(default_factory=list)
+
+    def used_rows(self) -> Ints:
+        used = [findings["row"][findings["used"]] for findings in self.findings.values()]
+        return np.concatenate([np.empty(0, np.int32), *used, *self.used_elsewhere])
 
 
 @dataclass(frozen=True)
@@ -66,9 +72,7 @@ class Feed:
 
     def settle_fates(self) -> None:
         for part in self.parts:
-            used = [findings["row"][findings["used"]] for findings in part.findings.values()]
-            rows = np.concatenate([np.empty(0, int), *used])
-            part.fates.keep_only(rows, "it counts at no prediction time")
+            part.fates.keep_only(part.used_rows(), "it counts at no prediction time")
 
 
 def read_feed(

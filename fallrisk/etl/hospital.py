@@ -1,6 +1,6 @@
 """Everything that is read from a site's sources."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -24,9 +24,19 @@ class Hospital(NamedTuple):
 
 
 Look = Callable[[Stays, FallRecords | None, Records], object]
+Reader = Callable[[Account], Feed]
 
 
-def read_hospital(site: Site, scope: Scope = EVERYTHING, look: Look | None = None) -> Hospital:
+def _in_turn(readers: Sequence[Reader], account: Account) -> list[Feed]:
+    return [read(account) for read in readers]
+
+
+def read_hospital(
+    site: Site,
+    scope: Scope = EVERYTHING,
+    look: Look | None = None,
+    read_all: Callable[[Sequence[Reader], Account], list[Feed]] = _in_turn,
+) -> Hospital:
     """Read at least the records that bear on the scope.
 
     `look` is shown each part of each source of events, in a thread. What it returns is that part's
@@ -37,7 +47,8 @@ def read_hospital(site: Site, scope: Scope = EVERYTHING, look: Look | None = Non
     wards = read_wards(site, stays, account)
     falls = read_falls(site, settings.falls, stays, about_falls) if settings.falls else None
     shown = partial(look, stays, falls) if look else None
-    feeds = [read_feed(site, name, stays, account, shown) for name in settings.events]
-    feeds += [facts_feed(site, stays, account)] if stays.facts else []
+    readers = [partial(read_feed, site, name, stays, look=shown) for name in settings.events]
+    readers += [partial(facts_feed, site, stays)] if stays.facts else []
+    feeds = read_all(readers, account)
     account.absorb(about_falls)
     return Hospital(site, stays, wards, feeds, falls, account)

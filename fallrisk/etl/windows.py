@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from fallrisk.cluster import current_client
 from fallrisk.compiled import in_threads
 from fallrisk.concept_maps import FALL
 from fallrisk.errors import InputError, listing
@@ -23,6 +24,7 @@ from fallrisk.etl.labels import Labels, label
 from fallrisk.etl.published import published_windows
 from fallrisk.etl.schedule import Moments, prediction_times
 from fallrisk.etl.scope import Scope
+from fallrisk.etl.shards import Columns, Shards, portable
 from fallrisk.etl.site import Site
 from fallrisk.etl.stays import Stays
 from fallrisk.etl.wards import Wards
@@ -69,11 +71,28 @@ def build_windows(
     """Windows for the site's period, or with prediction times `between` two instants, inclusive."""
     first, after = bounds(site.settings.period, site.zone)
     scope = Scope(*between) if between else Scope(first, after - (after < NEVER))
-    return windows_of(read_hospital(site, scope), between, published=published)
+    if current_client() is None:
+        return windows_of(read_hospital(site, scope), between, published=published)
+    shards = Shards(_columns)
+    hospital = read_hospital(portable(site), scope, read_all=shards.read)
+    built = windows_of(hospital, between, published=published, columns=shards.columns)
+    return replace(built, site=site)
+
+
+def _columns(inputs: Inputs, tool: str | None) -> pd.DataFrame:
+    """All that a window takes from findings: each concept, and `tool_score`."""
+    names = [name for name in inputs.site.graph.concepts if name != FALL]
+    states = dict(zip(names, in_threads(inputs.states, names), strict=True))
+    score = inputs.tool_score(tool) if tool else np.full(len(inputs.moments), np.nan)
+    return pd.DataFrame(states | {"tool_score": score}, copy=False)
 
 
 def windows_of(
-    hospital: Hospital, between: tuple[int, int] | None = None, *, published: bool = False
+    hospital: Hospital,
+    between: tuple[int, int] | None = None,
+    *,
+    published: bool = False,
+    columns: Columns = _columns,
 ) -> Windows:
     site, stays, wards, feeds, falls, account = hospital
     announce("Building windows")
@@ -81,17 +100,15 @@ def windows_of(
     scheduled = prediction_times(stays, site.settings.schedule, site.zone, *period)
     moments, excluded = _eligible(site, stays, wards, scheduled, account)
     tool = _tool(site, feeds)
-    inputs = Inputs(site, stays, wards.known, feeds, falls, moments)
-    table = _table(inputs, wards, tool, account)
+
+    def tabulate(these: Moments, account: Account | None = None) -> pd.DataFrame:
+        """The account is of the scheduled windows alone."""
+        inputs = Inputs(site, stays, wards.known, feeds, falls, these)
+        return _table(inputs, columns(inputs, tool), wards, account or Account())
+
+    table = tabulate(moments, account)
     for feed in feeds:
         feed.settle_fates()
-
-    def tabulate(others: Moments) -> pd.DataFrame:
-        """The account is of the scheduled windows alone."""
-        return _table(
-            Inputs(site, stays, wards.known, feeds, falls, others), wards, tool, Account()
-        )
-
     watched = [feed for feed in feeds if feed.covers and feed.covers.silence != "any"]
     silences = {feed.name: int(silent(feed, moments.time).sum()) for feed in watched}
     for name, count in silences.items():
@@ -105,17 +122,16 @@ def windows_of(
     return Windows(site, table, excluded, account.table(), unmapped, notes, tool, silences, paper)
 
 
-def _table(inputs: Inputs, wards: Wards, tool: str | None, account: Account) -> pd.DataFrame:
+def _table(inputs: Inputs, found: pd.DataFrame, wards: Wards, account: Account) -> pd.DataFrame:
     site, stays, moments = inputs.site, inputs.stays, inputs.moments
-    names = [name for name in site.graph.concepts if name != FALL]
-    columns = dict(zip(names, in_threads(inputs.states, names), strict=True))
+    columns = dict(found.items())
     labels = Labels.unknown(len(moments))
     if inputs.falls and site.settings.falls:
         reporting = site.settings.falls.complete
         labels = label(moments, inputs.falls.falls, reporting, wards.actual, site.zone, account)
     results = {
         "years": stays.age(moments.stay, moments.time, site.zone),
-        "tool_score": inputs.tool_score(tool) if tool else np.full(len(moments), np.nan),
+        "tool_score": columns.pop("tool_score"),
         FALL: categorical(labels.fall, site.graph.concepts[FALL].states),
         "falls": labels.falls,
         "injury": categorical(labels.injury, INJURIES),

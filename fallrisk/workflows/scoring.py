@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from fallrisk import bn
+from fallrisk.cluster import current_client, in_tasks
 from fallrisk.errors import InputError, StaleRecordsError, listing
 from fallrisk.etl import Site
 from fallrisk.etl.instants import bounds
+from fallrisk.etl.shards import portable
 from fallrisk.etl.site_file import Period
 from fallrisk.progress import within
 from fallrisk.scoring.job import Job
@@ -66,11 +69,8 @@ def backfill(site: AnySite, model: AnyModel, first: str | date, last: str | date
     if (end := min(end, instant_of(site, None) + 1)) <= start:
         raise InputError(f"No time has passed from {first} until {last}. Give past days, in order.")
     store, rows = store_of(site), []
-    for since in range(start, end, _DAYS_AT_ONCE * DAY):
-        with within(f"From {as_local(np.array([since]), site.zone)[0]:%Y-%m-%d}"):
-            job = Job(site, model, since, min(since + _DAYS_AT_ONCE * DAY, end) - 1)
-            runs = list(job.runs(is_backfill=True))
-        fresh = [run for run in runs if not job.stale_sources(int(run.time.timestamp()))]
+    work = partial(_backfilled, site if current_client() is None else portable(site), model, end)
+    for runs, fresh in in_tasks(work, range(start, end, _DAYS_AT_ONCE * DAY)):
         saved = dict(zip((run.time for run in fresh), store.save(fresh), strict=True))
         for run in runs:
             stored = saved.get(run.time)
@@ -142,6 +142,14 @@ def _job(site: Site, model: bn.Model, at: When, admissions: bool) -> Job:
             "out of date. Refresh them, or choose an earlier time."
         )
     return job
+
+
+def _backfilled(site: Site, model: bn.Model, end: int, since: int) -> tuple[list[Run], list[Run]]:
+    """The runs of one stretch of days, and those of them whose records were not out of date."""
+    with within(f"From {as_local(np.array([since]), site.zone)[0]:%Y-%m-%d}"):
+        job = Job(site, model, since, min(since + _DAYS_AT_ONCE * DAY, end) - 1)
+        runs = list(job.runs(is_backfill=True))
+    return runs, [run for run in runs if not job.stale_sources(int(run.time.timestamp()))]
 
 
 def _described(site: Site, job: Job) -> pd.DataFrame:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from math import ceil
+from typing import TypeVar
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from fallrisk.bn.engine.plan import Plan, Potentials
 from fallrisk.bn.engine.tree import JunctionTree
 from fallrisk.compiled import in_threads
 
+Summary = TypeVar("Summary")
 # Given some rows and the log probability of their evidence, the weight to count each with.
 Weigher = Callable[[slice, Floats], Floats]
 
@@ -41,6 +43,19 @@ class Batch:
     def __len__(self) -> int:
         return int(self.codes.shape[1])
 
+    @property
+    def block_count(self) -> int:
+        return len(self._blocks)
+
+    def divided(self, count: int) -> Iterator[tuple[slice, Batch]]:
+        """Batches that have this one's blocks between them, each with the rows that it took."""
+        for share in _parts(slice(0, len(self._blocks)), count):
+            blocks = self._blocks[share]
+            rows = slice(first := blocks[0].start, blocks[-1].stop)
+            part = Batch(self.tree, self.codes[:, rows], keep=True)
+            part._blocks = [slice(block.start - first, block.stop - first) for block in blocks]
+            yield rows, part
+
     def log_evidence(self, *potentials: Potentials) -> Floats:
         """The log probability of each case's evidence, a row for each set of tables."""
         result = np.empty((len(potentials), len(self)))
@@ -55,18 +70,27 @@ class Batch:
 
     def expected_counts(self, potentials: Potentials, weigh: Weigher) -> tuple[Floats, Floats]:
         """The weighted count expected in each table cell, and each case's log probability."""
-        log_evidence = np.empty(len(self))
+        total, log_evidence = np.zeros(self.tree.cells), [np.empty(0)]
+        for counts, logs in self.counts_by_block(potentials, lambda r, log: (weigh(r, log), log)):
+            total += counts
+            log_evidence += logs
+        return self.tree.to_tables(total), np.concatenate(log_evidence)
 
-        def work(block: slice) -> Floats:
-            counts = np.zeros(self.tree.cells)
+    def counts_by_block(
+        self, potentials: Potentials, judge: Callable[[slice, Floats], tuple[Floats, Summary]]
+    ) -> Iterator[tuple[Floats, list[Summary]]]:
+        """Counts by clique cell. `judge` is a `Weigher` that also gives a summary of its rows."""
+
+        def work(block: slice) -> tuple[Floats, list[Summary]]:
+            counts, summaries = np.zeros(self.tree.cells), []
             for plan in self._shared_plans(block):
                 collected = plan.collect(potentials)
-                log_evidence[plan.rows] = collected.log_evidence
-                plan.distribute(collected, weigh(plan.rows, collected.log_evidence), counts)
-            return counts
+                weights, summary = judge(plan.rows, collected.log_evidence)
+                plan.distribute(collected, weights, counts)
+                summaries.append(summary)
+            return counts, summaries
 
-        total = sum(in_threads(work, self._blocks), start=np.zeros(self.tree.cells))
-        return self.tree.to_tables(total), log_evidence
+        return in_threads(work, self._blocks)
 
     def beliefs(self, potentials: Potentials) -> tuple[Floats, Floats]:
         """Each case's posterior for every state of every node, and its log probability."""

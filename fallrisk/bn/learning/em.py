@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from math import fsum
 from typing import NamedTuple
 
 import numpy as np
 
 from fallrisk.arrays import Floats
 from fallrisk.bn.engine import Batch, Potentials
+from fallrisk.bn.engine.passes import Passes
 from fallrisk.progress import announce
 
 MOST_PASSES = 1_000
@@ -43,12 +45,13 @@ def run_em(
     converge, and one that would lower the objective is thrown away for a plain one.
     """
     tolerance = TOLERANCE * max(float(weights.sum()), 1)
+    cases = Passes(batch, weights)
     recent: list[_Step] = []
     objective: list[float] = []
     tables, made, converged = start, 0, False
     while made < (MOST_PASSES if passes is None else passes):
         announce(f"EM pass {made + 1}")
-        step = _step(batch, weights, prior_counts, tables)
+        step = _step(cases, prior_counts, tables)
         made += 1
         extrapolated = bool(recent) and tables is not recent[-1].end
         if extrapolated and not step.objective >= objective[-1]:
@@ -68,22 +71,24 @@ def run_em(
     return Estimate(recent[-1].end, recent[-1].counts, objective, made, converged)
 
 
-def _step(batch: Batch, weights: Floats, prior_counts: Floats, tables: Floats) -> _Step:
+def _step(cases: Passes, prior_counts: Floats, tables: Floats) -> _Step:
     with np.errstate(divide="ignore"):
         logs = np.log(tables)
-        counts, log_evidence = batch.expected_counts(
-            Potentials(batch.tree, logs), lambda rows, _: weights[rows]
-        )
+        counts, terms = cases.expected_counts(Potentials(cases.tree, logs), _as_weighted)
         total = counts + prior_counts
-        end = total / batch.tree.row_sums(total)
-        objective = _weighted_sum(weights, log_evidence) + _weighted_sum(prior_counts, logs)
+        end = total / cases.tree.row_sums(total)
+        objective = fsum(terms) + _weighted_sum(prior_counts, logs)
         gain = _weighted_sum(total * (end > 0), np.log(end)) - _weighted_sum(total, logs)
     return _Step(tables, objective, counts, end, gain)
 
 
+def _as_weighted(log_evidence: Floats, weights: Floats) -> tuple[Floats, float]:
+    return weights, _weighted_sum(weights, log_evidence)
+
+
 def _weighted_sum(weights: Floats, logs: Floats) -> float:
-    """A weight of zero cancels even the log of zero."""
-    return float(weights @ np.where(weights > 0, logs, 0))
+    """A weight of zero cancels even the log of zero. BLAS's last digits would vary by worker."""
+    return float(np.sum(weights * np.where(weights > 0, logs, 0)))
 
 
 def _extrapolate(batch: Batch, steps: list[_Step], prior_counts: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from math import fsum
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from scipy.special import expit
 
 from fallrisk.arrays import Bools, Floats
 from fallrisk.bn.engine import Batch, Potentials
+from fallrisk.bn.engine.passes import Passes
 from fallrisk.bn.learning.weight_prior import WeightPrior
 from fallrisk.bn.logistic import Tilt
 from fallrisk.bn.sampling import systematic_sample
@@ -48,25 +50,20 @@ class Likelihood:
         self, batch: Batch, tilt: Tilt, log_tables: Floats, happened: Bools, weights: Floats
     ) -> None:
         self._batch, self._tilt, self._log_tables = batch, tilt, log_tables
-        self._happened, self._weights = happened, weights
-        self._without = batch.log_evidence(Potentials(batch.tree, log_tables))[0]
+        self._weights = weights
+        without = batch.log_evidence(Potentials(batch.tree, log_tables))[0]
+        self._cases = Passes(batch, without, happened, weights)
 
-    def at(self, coefficients: Floats) -> _Point:
+    def at(self, coefficients: Floats, *, with_risks: bool = True) -> _Point:
+        """`information` needs the risks. Without them, only sums come back from a cluster."""
         announce("Fitting the outcome's weights")
-        tree, risks, terms = self._batch.tree, np.empty(len(self._batch), np.float32), []
-
-        def residuals(rows: slice, with_event: Floats) -> Floats:
-            log_odds, happened = with_event - self._without[rows], self._happened[rows]
-            risks[rows] = risk = expit(log_odds)
-            surprise = np.logaddexp(0, np.where(happened, -log_odds, log_odds))
-            terms.append(-self._weights[rows] @ surprise)  # summed exactly, so in any order
-            weighted: Floats = self._weights[rows] * (happened - risk)
-            return weighted
-
+        tree = self._batch.tree
         potentials = Potentials(tree, self._tilt(self._log_tables, coefficients))
-        by_state = tree.state_sums(self._batch.expected_counts(potentials, residuals)[0])
+        counts, summaries = self._cases.expected_counts(potentials, partial(_residuals, with_risks))
+        terms, risks = zip(*summaries, strict=True)
+        by_state = tree.state_sums(counts)
         gradient = np.append(by_state[: tree.state_starts[1]].sum(), by_state[self._tilt.states])
-        return _Point(coefficients, fsum(terms), gradient, potentials, risks)
+        return _Point(coefficients, fsum(terms), gradient, potentials, np.concatenate(risks))
 
     def information(self, point: _Point, sample: int) -> Floats:
         """Fisher's, from a sample of the cases in which each counts by what it can tell."""
@@ -86,6 +83,16 @@ class Likelihood:
     @property
     def fine_sample(self) -> int:
         return max(_FINE_SAMPLE, len(self._batch) // 32)
+
+
+def _residuals(
+    with_risks: bool, with_event: Floats, without: Floats, happened: Bools, weights: Floats
+) -> tuple[Floats, tuple[float, NDArray[np.float32]]]:
+    """What some cases count with towards the gradient; their log likelihood, and their risks."""
+    risks = expit(log_odds := with_event - without)
+    surprise = np.logaddexp(0, np.where(happened, -log_odds, log_odds))
+    reported = (risks if with_risks else risks[:0]).astype(np.float32)
+    return weights * (happened - risks), (-np.sum(weights * surprise), reported)
 
 
 def fit_weights(likelihood: Likelihood, prior: WeightPrior, start: Floats) -> Posterior:
@@ -112,10 +119,11 @@ class _Objective:
         self._precision = np.linalg.inv(spread)
         self._root = np.linalg.inv(np.linalg.cholesky(self._precision + information)).T
 
-    def _moved(self, step: Floats) -> _Point:
+    def _moved(self, step: Floats, *, with_risks: bool = True) -> _Point:
         if not step.any():
             return self._start
-        return self._likelihood.at(self._start.coefficients + self._root @ step)
+        coefficients = self._start.coefficients + self._root @ step
+        return self._likelihood.at(coefficients, with_risks=with_risks)
 
     def _loss(self, point: _Point) -> tuple[float, Floats]:
         pull = self._precision @ (offset := point.coefficients - self._mean)
@@ -123,7 +131,7 @@ class _Objective:
         return loss, self._root.T @ (pull - point.gradient)
 
     def _loss_after(self, step: Floats) -> tuple[float, Floats]:
-        return self._loss(self._moved(step))
+        return self._loss(self._moved(step, with_risks=False))
 
     def newton_step(self) -> tuple[_Point, float]:
         loss, slope = self._loss(self._start)
