@@ -5,12 +5,21 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 import fallrisk
-from fallrisk.cli.arguments import Budget, FallNode, ModelOut, Sensitivity, SiteFile, protect_inputs
+from fallrisk.cli.arguments import (
+    Budget,
+    FallNode,
+    ModelOut,
+    Scheduler,
+    Sensitivity,
+    SiteFile,
+    protect_inputs,
+)
 from fallrisk.cli.networks import save
 from fallrisk.cli.terminal import note, say, show
+from fallrisk.errors import InputError, suggestion
 
 if TYPE_CHECKING:
     from fallrisk.etl import Site
@@ -47,14 +56,17 @@ def evaluate(
     min_patients: MinPatients = 5,
     quick: Quick = False,
     published: Published = False,
+    scheduler: Scheduler = None,
 ) -> None:
     """Cross-validate a site's model beside its bedside tool, and try other sites' models there."""
-    [loaded] = _load([site], out)
+    _spare(loaded := fallrisk.load_site(site), out)
     alerts = fallrisk.AlertRule(budget, sensitivity)
     design = fallrisk.Design(
         folds, resamples, seed, fall_node, alerts, min_patients, quick, published
     )
-    _report(fallrisk.evaluate(loaded, model or (), design), out)
+    with fallrisk.on_cluster(scheduler):
+        study = fallrisk.evaluate(loaded, model or (), design)
+    _report(study, out)
 
 
 def validate(
@@ -69,14 +81,30 @@ def validate(
     min_patients: MinPatients = 5,
     quick: Quick = False,
     published: Published = False,
+    scheduler: Scheduler = None,
 ) -> None:
-    """Try every site's model at every other site: frozen, recalibrated and refitted."""
-    loaded = _load(sites, out)
+    """Try each site's model at the others: frozen, recalibrated and refitted.
+
+    Run it again to resume. Exits with 3 if some sites failed.
+    """
+    from fallrisk.reports.pages import is_page
+
+    for path in sites:
+        try:
+            site = fallrisk.load_site(path)
+        except InputError:  # the run names it, and goes on without it
+            continue
+        _spare(site, out)
     alerts = fallrisk.AlertRule(budget, sensitivity)
     design = fallrisk.Design(
         folds, resamples, seed, fall_node, alerts, min_patients, quick, published
     )
-    _report(fallrisk.validate(loaded, design), out)
+    keep = None if is_page(out) else out / "private-work"
+    with fallrisk.on_cluster(scheduler):
+        study = fallrisk.validate(sites, design, keep=keep, tell=lambda text: note([text]))
+    _report(study, out)
+    if not study["failures"].empty:
+        raise Exit(3)
 
 
 def report(
@@ -84,12 +112,18 @@ def report(
         list[Path], Argument(metavar="RESULTS...", help="Each site's results.json, or its folder.")
     ],
     out: ReportOut,
+    site: Annotated[
+        str | None, Option(metavar="NAME", help="Report on this site alone, in full.")
+    ] = None,
 ) -> None:
     """Merge the results that several sites have sent into one report."""
     from fallrisk.reports.study_page import report_files
 
     protect_inputs(report_files(out), [p / "results.json" if p.is_dir() else p for p in results])
-    _report(fallrisk.Study.merged(map(fallrisk.Study.read, results)), out)
+    study = fallrisk.Study.merged(map(fallrisk.Study.read, results))
+    if site and site not in (names := list(study["sites"]["site"])):
+        raise InputError(f"These results have no site named {site!r}. {suggestion(site, names)}")
+    _report(study.at(site) if site else study, out)
 
 
 def share(
@@ -113,32 +147,45 @@ def pool(
     save(fallrisk.pool(models), out)
 
 
-def _load(paths: list[Path], out: Path) -> list[Site]:
-    """The sites, none of whose files the report would overwrite."""
+def _spare(site: Site, out: Path) -> None:
+    """Refuse a report that would overwrite one of the site's files."""
     from fallrisk.reports.study_page import report_files
     from fallrisk.workflows.sites import files_read
 
-    sites = [fallrisk.load_site(path) for path in paths]
-    protect_inputs(report_files(out), [path for site in sites for path in files_read(site)])
-    return sites
+    protect_inputs(report_files(out), files_read(site))
 
 
 def _report(study: fallrisk.Study, out: Path) -> None:
-    from fallrisk.evaluation.conclusions import conclusions
+    from fallrisk.evaluation.overview import is_many, overview, summary
 
     page = fallrisk.write_report(study, out)
+    if is_many(study):
+        table = overview(study)
+        shown = {"site": "", "falls": ",.0f"} | dict.fromkeys(["local", "tool", "frozen"], ".3f")
+        say("\nAUROC at each site")
+        show(table, shown | {"refitted": ".3f", "advice": ""})
+        for line in summary(table):
+            say(f"- {line}")
+    else:
+        for site in study.by_site():
+            _show_site(site)
+    for name, reason in study["failures"].itertuples(index=False):
+        say(f"\n{name} has no results. {reason}")
+    say(f"\nWrote {page}.")
+
+
+def _show_site(site: fallrisk.Study) -> None:
+    from fallrisk.evaluation.conclusions import conclusions
+
     columns = {"auroc": "AUROC", "observed_over_expected": "O/E", "log_loss": "log loss"}
     columns |= {"alerts_per_100_days": "alerts/100", "sensitivity": "caught"}
     formats = dict(
         zip(["model", *columns.values()], ["", ".3f", ".2f", ".5f", ".1f", ".0%"], strict=True)
     )
-    for name in study["sites"]["site"]:
-        site = study.at(name)
-        say(f"\n{name}")
-        show(site.estimates.rename(columns=columns).reset_index(), formats)
-        for line in conclusions(site):
-            say(f"- {line}")
-    say(f"\nWrote {page}.")
+    say(f"\n{site['sites']['site'].iloc[0]}")
+    show(site.estimates.rename(columns=columns).reset_index(), formats)
+    for line in conclusions(site):
+        say(f"- {line}")
 
 
 COMMANDS = (evaluate, validate, report, share, pool)

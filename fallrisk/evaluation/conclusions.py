@@ -30,6 +30,11 @@ def conclusions(site: Study) -> list[str]:
     return lines
 
 
+def verdict(site: Study, frozen: str) -> str:
+    """The advice on a visiting model, in a few words."""
+    return _advice(_Reader(site), frozen, site["sites"]["falls"].iloc[0] >= events_needed())[0]
+
+
 class _Reader:
     def __init__(self, site: Study) -> None:
         self._site = site
@@ -57,12 +62,12 @@ def _shown(row: Any, style: str) -> str:
 def _against_the_tool(reader: _Reader, tool: str) -> str:
     gap = reader.difference(tool, LOCAL, "auroc")
     if gap.upper < 0:
-        verdict = "The model ranks patients better"
+        finding = "The model ranks patients better"
     elif gap.lower > 0:
-        verdict = "The tool ranks patients better"
+        finding = "The tool ranks patients better"
     else:
-        verdict = "Neither clearly ranks patients better"
-    text = f"The {tool} has {_shown(reader.measure(tool, 'auroc'), '.2f')}. {verdict}."
+        finding = "Neither clearly ranks patients better"
+    text = f"The {tool} has {_shown(reader.measure(tool, 'auroc'), '.2f')}. {finding}."
     gap = reader.difference(tool, LOCAL, "caught_at_tool_workload")
     if gap is None or not gap.lower <= gap.upper:
         return text
@@ -79,6 +84,19 @@ def _against_the_tool(reader: _Reader, tool: str) -> str:
 
 
 def _adoption(reader: _Reader, frozen: str, *, enough: bool) -> str:
+    auroc, level, alerts = (
+        reader.measure(frozen, name)
+        for name in ("auroc", "observed_over_expected", "alerts_per_100_days")
+    )
+    return (
+        f"The model from {auroc.origin}, unchanged, has an AUROC of {_shown(auroc, '.2f')} here, "
+        f"with {_shown(level, '.2f')} falls for each one that it forecasts, and it raises "
+        f"{alerts.estimate:.0f} alerts per 100 patient-days. {_advice(reader, frozen, enough)[1]}"
+    )
+
+
+def _advice(reader: _Reader, frozen: str, enough: bool) -> tuple[str, str]:
+    """In a few words, and in full."""
     auroc, level, slope = (
         reader.measure(frozen, name)
         for name in ("auroc", "observed_over_expected", "calibration_slope")
@@ -89,26 +107,21 @@ def _adoption(reader: _Reader, frozen: str, *, enough: bool) -> str:
     on_scale = level.lower <= 1 <= level.upper and slope.lower <= 1 <= slope.upper
     gaps = [reader.difference(frozen, tool, "auroc") for tool in reader.models("tool")]
     if not enough:
-        advice = f"There are too few falls to tell whether it works here. {refit}"
-    elif not auroc.lower > 0.5:
-        advice = f"It is not shown to work here, so do not use it as it is. {refit}"
-    elif any(gap.upper < 0 for gap in gaps):
-        advice = f"The bedside tool ranks patients better, so do not use it as it is. {refit}"
-    elif gain.lower > 0:
-        advice = f"It works here, but ranks patients better after learning locally. {refit}"
-    elif not (on_scale and usual / _WORKLOAD_LEEWAY <= alerts <= usual * _WORKLOAD_LEEWAY):
-        fault = (
-            "threshold does not suit this site" if on_scale else "risks are off this site's scale"
+        return "Too few falls", f"There are too few falls to tell whether it works here. {refit}"
+    unfit = f"so do not use it as it is. {refit}"
+    if not auroc.lower > 0.5:
+        return "Not shown to work", f"It is not shown to work here, {unfit}"
+    if any(gap.upper < 0 for gap in gaps):
+        return "The tool is better", f"The bedside tool ranks patients better, {unfit}"
+    if gain.lower > 0:
+        return "Refit", f"It works here, but ranks patients better after learning locally. {refit}"
+    if on_scale and usual / _WORKLOAD_LEEWAY <= alerts <= usual * _WORKLOAD_LEEWAY:
+        return "Try as it is", (
+            "No fault is found in its ranking, scale or workload, so it can be tried as it is."
         )
-        advice = f"It ranks patients well enough, but its {fault}. " + (
-            "Recalibrate it: fallrisk train SITE --prior MODEL --recalibrate."
-            if reader.measure(frozen.removesuffix("frozen") + "recalibrated", "auroc")
-            else refit
-        )
-    else:
-        advice = "No fault is found in its ranking, scale or workload, so it can be tried as it is."
-    return (
-        f"The model from {auroc.origin}, unchanged, has an AUROC of {_shown(auroc, '.2f')} here, "
-        f"with {_shown(level, '.2f')} falls for each one that it forecasts, and it raises "
-        f"{alerts:.0f} alerts per 100 patient-days. {advice}"
-    )
+    fault = "threshold does not suit this site" if on_scale else "risks are off this site's scale"
+    finding = f"It ranks patients well enough, but its {fault}."
+    if not reader.measure(frozen.removesuffix("frozen") + "recalibrated", "auroc"):
+        return "Refit", f"{finding} {refit}"
+    remedy = "Recalibrate it: fallrisk train SITE --prior MODEL --recalibrate."
+    return "Recalibrate", f"{finding} {remedy}"

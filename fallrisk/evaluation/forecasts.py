@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from fallrisk import bn
 from fallrisk.arrays import Bools, Floats, Ints
+from fallrisk.cluster import current_client, in_tasks
 from fallrisk.compiled import in_threads
 from fallrisk.concept_maps import FALL
 from fallrisk.etl import Windows
@@ -72,6 +73,7 @@ class Folds:
         return Forecast(name, kind, risk, risk, alert)
 
     def by_model(self, name: str, kind: str, learner: Trainer | Recalibrator) -> Forecast:
+        """A fold sets out from the last one's fit, so they must stay in order, in one task."""
         return self.forecast(name, kind, (learner.fit(rows)[1] for rows in self.trainings))
 
 
@@ -89,23 +91,27 @@ def ladder(folds: Folds, visitor: bn.Model) -> Iterator[Forecast]:
     return (replace(rung, origin=training.site) for rung in rungs)
 
 
-def rivals(folds: Folds, concepts: list[str]) -> Iterator[Forecast]:
-    """Other ways to learn from the same windows."""
-    table = folds.windows.table
+def other_fall_node(folds: Folds) -> Iterator[Forecast]:
     other: FallNode = "table" if folds.design.fall_node == "logistic" else "logistic"
     name = "Plain-table fall node" if other == "table" else "Logistic fall node"
     yield folds.by_model(name, "rival", Trainer(folds.windows, fall_node=other))
+
+
+def rivals(folds: Folds, concepts: list[str]) -> Iterator[Forecast]:
+    """Other ways to learn from the same windows."""
+    table = folds.windows.table
     peers = Peers(table[concepts], folds.fell, table["patient"].cat.codes.to_numpy())
     trainings = [rows & folds.labelled for rows in folds.trainings]
     for name, fit in ("Ridge logistic", peers.ridge), ("Gradient boosting", peers.boosting):
+        work = partial(_on_one_core, fit)
         with threadpool_limits(1):  # these fits are small, so a fold to a core is quicker
-            fits = in_threads(partial(_on_one_core, fit), trainings)
+            fits = in_tasks(work, trainings) if current_client() else in_threads(work, trainings)
             forecast = folds.forecast(name, "rival", fits)
         yield forecast
 
 
 def _on_one_core(fit: Callable[[Bools], Floats], training: Bools) -> Floats:
-    with threadpool_limits(1, "openmp"):  # OpenMP's limit is each thread's own
+    with threadpool_limits(1):  # a worker's limit is its own, and OpenMP's is each thread's own
         return fit(training)
 
 

@@ -19,8 +19,8 @@ SIZES = 10, 25, 50, 100
 _MOST_PARTS = 5
 
 
-def learning_curves(
-    folds: Folds, visitors: Sequence[bn.Model], forecasts: Sequence[Forecast], outcomes: Outcomes
+def learning_curve(
+    folds: Folds, prior: bn.Model | None, forecasts: Sequence[Forecast], outcomes: Outcomes
 ) -> Iterator[Row]:
     """AUROC is taken within each held-out part, since a few falls set its base rate by chance."""
     parts = [folds.fold % _MOST_PARTS == n for n in range(min(folds.design.folds, _MOST_PARTS))]
@@ -40,15 +40,14 @@ def learning_curves(
         mean = metrics.ratio(np.nansum(by_part, axis=0), np.isfinite(by_part).sum(axis=0))
         return {"origin": origin, "local_falls": falls} | estimated(metrics.interval(mean))
 
-    for prior in None, *visitors:
-        origin = training_of(prior).site if prior else ""
-        ends = {f.kind: f.rank for f in forecasts if f.origin == origin}
-        if prior:
-            yield point(origin, 0, ends["frozen"])
-        for falls in (size for size in SIZES if size < available):
-            with within(f"Learning curve, {falls} falls"):
-                yield point(origin, falls, _risks(folds, parts, falls, prior)[folds.labelled])
-        yield point(origin, every_fall, ends["refitted" if prior else "local"])
+    origin = training_of(prior).site if prior else ""
+    ends = {f.kind: f.rank for f in forecasts if f.origin == origin}
+    if prior:
+        yield point(origin, 0, ends["frozen"])
+    for falls in (size for size in SIZES if size < available):
+        with within(f"Learning curve, {falls} falls"):
+            yield point(origin, falls, _risks(folds, parts, falls, prior)[folds.labelled])
+    yield point(origin, every_fall, ends["refitted" if prior else "local"])
 
 
 def _risks(folds: Folds, parts: list[Bools], falls: int, prior: bn.Model | None) -> Floats:

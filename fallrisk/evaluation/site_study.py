@@ -3,24 +3,39 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
 
 from fallrisk import bn
+from fallrisk.arrays import Bools
 from fallrisk.bn.lineage import refuse_repeats
+from fallrisk.cluster import current_client, in_tasks
 from fallrisk.concept_maps import FALL
 from fallrisk.errors import InputError, listing
 from fallrisk.etl import Windows
 from fallrisk.evaluation import curves
 from fallrisk.evaluation.cohort import characteristics
 from fallrisk.evaluation.design import Design
-from fallrisk.evaluation.forecasts import LOCAL, Folds, baselines, ladder, rivals
-from fallrisk.evaluation.learning_curve import learning_curves
+from fallrisk.evaluation.forecasts import (
+    LOCAL,
+    Folds,
+    Forecast,
+    baselines,
+    ladder,
+    other_fall_node,
+    rivals,
+)
+from fallrisk.evaluation.kept import MODEL, RESULTS, ROWS, Kept, Part, Rows
+from fallrisk.evaluation.learning_curve import learning_curve
 from fallrisk.evaluation.measures import Measured, differences
 from fallrisk.evaluation.outcomes import Outcomes, Row
 from fallrisk.evaluation.published import published_steps
 from fallrisk.evaluation.study import Study
-from fallrisk.evaluation.subgroups import later_patients, subgroups
+from fallrisk.evaluation.subgroups import from_the_past, later_patients, subgroups
 from fallrisk.metrics import events_needed
 from fallrisk.progress import announce
 from fallrisk.training.record import check_prior, mismatches, training_of
@@ -30,17 +45,29 @@ from fallrisk.training.trainer import Trainer
 
 # These are drawn as curves, and measured by subgroup.
 _DETAILED = "local", "frozen", "tool"
+_RESULTS = "its results"
 
 
 class SiteStudy:
-    def __init__(self, windows: Windows, design: Design) -> None:
+    """Finished parts are kept in the folder `keep`, and those already there are not made again."""
+
+    def __init__(self, windows: Windows, design: Design, keep: Path | None = None) -> None:
         _refuse_unmeasurable(windows, design)
-        self._windows, self._design = windows, design
-        self._trainer = Trainer(windows, fall_node=design.fall_node)
-        self.model = self._trainer.train(design.alerts)
+        self._windows, self._design, self.kept = windows, design, Kept(keep, windows)
+        self._trainer: Trainer | None = None
+        needs = design.fall_node, design.alerts
+        [self.model] = self.kept.get(MODEL, [Part("its model", needs, self._train)])
 
     def run(self, visitors: Sequence[bn.Model]) -> Study:
         """Try the site's own model, and other sites', on the same held-out patients."""
+        part = Part(_RESULTS, (self._design, visitors), partial(self._measure, visitors))
+        return self.kept.get(RESULTS, [part])[0]
+
+    def _train(self) -> bn.Model:
+        self._trainer, model = _trained(self._windows, self._design)
+        return model
+
+    def _measure(self, visitors: Sequence[bn.Model]) -> Study:
         windows, design = self._windows, self._design
         origins = [check_prior(visitor, windows) for visitor in visitors]
         if len({origin.site for origin in origins}) < len(origins):
@@ -48,13 +75,7 @@ class SiteStudy:
         for visitor in visitors:  # by their totals too, in case the site has been renamed
             refuse_repeats(self.model.lineage.own, visitor.lineage.everything, "Use another model.")
         folds = Folds(windows, design)
-        everywhere = chain(
-            [folds.by_model(LOCAL, "local", self._trainer)],
-            *(ladder(folds, visitor) for visitor in visitors),
-            [] if design.quick else rivals(folds, [c for c in self.model.states if c != FALL]),
-            baselines(folds),
-        )
-        forecasts = [forecast.where(folds.labelled) for forecast in everywhere]
+        forecasts, past = self._forecasts(folds, visitors)
 
         announce("Resampling patients")
         outcomes = Outcomes.of(windows, design)
@@ -73,7 +94,7 @@ class SiteStudy:
             "decisions": chain(*(curves.decision_curve(one, outcomes) for one in drawn)),
             "subgroups": chain(
                 subgroups(folds, detailed, outcomes),
-                later_patients(folds, self._trainer, detailed, outcomes),
+                later_patients(folds, past, detailed[1:], outcomes),
             ),
             "cohort": characteristics(windows, design.min_patients),
             "account": self._account(),
@@ -81,12 +102,57 @@ class SiteStudy:
             "sensitivity": self._sensitivity(),
             "notes": self._notes(notes),
         }
-        if not design.quick:
-            tables["learning"] = learning_curves(folds, visitors, forecasts, outcomes)
-        if windows.published is not None and design.published:
-            tables["published"] = published_steps(folds, windows.published, forecasts[0], outcomes)
+        tables |= self._experiments(folds, visitors, forecasts, outcomes)
         site: Row = {"site": windows.site.name}
         return Study({name: [site | row for row in rows] for name, rows in tables.items()})
+
+    def _forecasts(
+        self, folds: Folds, visitors: Sequence[bn.Model]
+    ) -> tuple[list[Forecast], list[Forecast]]:
+        """For the labelled windows: each cross-validated forecast, and any from the past alone."""
+        design = self._design
+
+        def part(name: str, make: Callable[[], Iterable[Forecast]], *needs: object) -> Part[Rows]:
+            fitting = design.folds, design.seed, design.fall_node, design.alerts
+            return Part(name, (*fitting, *needs), partial(_as_rows, make, folds.labelled))
+
+        # A trainer is quicker to make again than to send to a worker.
+        trainer = None if current_client() else self._trainer
+        networks = [part("its folds", partial(_local, folds, trainer))]
+        for model in visitors:
+            name = f"the model from {training_of(model).site}"
+            networks.append(part(name, partial(ladder, folds, model), model))
+        peers = []
+        if not design.quick:
+            networks.append(part("the other fall node", partial(other_fall_node, folds)))
+            concepts = [name for name in self.model.states if name != FALL]
+            peers.append(part("the rivals", partial(rivals, folds, concepts)))
+        # The rivals spread their own folds.
+        made = self.kept.get(ROWS, networks, in_tasks) + self.kept.get(ROWS, peers)
+        (local, *past), *others = ([Forecast(**row) for row in rows] for rows in made)
+        simple = (forecast.where(folds.labelled) for forecast in baselines(folds))
+        return [local, *chain(*others), *simple], past
+
+    def _experiments(
+        self,
+        folds: Folds,
+        visitors: Sequence[bn.Model],
+        forecasts: Sequence[Forecast],
+        outcomes: Outcomes,
+    ) -> dict[str, Rows]:
+        """The tables that need fits of their own."""
+        design, anchored = self._design, self._windows.published
+        parts: list[Part[Rows]] = []
+        for prior in [] if design.quick else [None, *visitors]:
+            name = f"learning from {training_of(prior).site if prior else 'the guidelines'}"
+            curve = partial(_listed, learning_curve, folds, prior, forecasts, outcomes)
+            parts.append(Part(name, (design, prior), curve))
+        curves = len(parts)
+        if anchored is not None and design.published:
+            steps = partial(_listed, published_steps, folds, anchored, forecasts[0], outcomes)
+            parts.append(Part("the published protocol", design, steps))
+        made = self.kept.get(ROWS, parts, in_tasks)
+        return {"learning": [*chain(*made[:curves])], "published": [*chain(*made[curves:])]}
 
     def _card(self, folds: Folds) -> Row:
         windows, design, training = self._windows, self._design, training_of(self.model)
@@ -124,7 +190,9 @@ class SiteStudy:
 
     def _sensitivity(self) -> Iterator[Row]:
         announce("Sensitivity by concept group")
-        for _, row in bn.group_sensitivity(self.model, FALL).iterrows():
+        with threadpool_limits(1):  # or the last digits would depend on where it runs
+            groups = bn.group_sensitivity(self.model, FALL)
+        for _, row in groups.iterrows():
             yield {str(name): value for name, value in row.items()}
 
     def _notes(self, others: list[str]) -> Iterator[Row]:
@@ -142,6 +210,31 @@ class SiteStudy:
             yield {"note": re.sub(r": (\d+)\.$", masked, note)}
 
 
+def kept_results(kept: Kept, design: Design, visitors: Sequence[bn.Model]) -> Study | None:
+    """What `SiteStudy.run` gave before, which needs no windows."""
+    return kept.recall(RESULTS, _RESULTS, (design, visitors))
+
+
+def _trained(windows: Windows, design: Design) -> tuple[Trainer, bn.Model]:
+    trainer = Trainer(windows, fall_node=design.fall_node)
+    return trainer, trainer.train(design.alerts)
+
+
+def _local(folds: Folds, trainer: Trainer | None) -> Iterator[Forecast]:
+    """The first fold always sets out from the whole model, so that resuming changes no digit."""
+    trainer = trainer or _trained(folds.windows, folds.design)[0]
+    yield folds.by_model(LOCAL, "local", trainer)
+    yield from from_the_past(folds, trainer)
+
+
+def _as_rows(make: Callable[[], Iterable[Forecast]], chosen: Bools) -> Rows:
+    return [vars(forecast.where(chosen)) for forecast in make()]
+
+
+def _listed(make: Callable[..., Iterable[Row]], *arguments: object) -> Rows:
+    return list(make(*arguments))
+
+
 def _refuse_unmeasurable(windows: Windows, design: Design) -> None:
     site, table = windows.site, windows.table
     if not site.settings.falls:
@@ -151,7 +244,7 @@ def _refuse_unmeasurable(windows: Windows, design: Design) -> None:
     fallers, patients = table["patient"][table[FALL] == "yes"].nunique(), table["patient"].nunique()
     if fallers < (least := max(2, design.min_patients)) or not (table[FALL] == "no").any():
         raise InputError(
-            f"{site.path}: {fallers} of {patients:,} patients fell. Evaluation needs at least "
+            f"{site.path}: too few of its {patients:,} patients fell. Evaluation needs at least "
             f"{least}, and about {events_needed()} falls to measure AUROC to within 0.05. Use a "
             "longer period."
         )

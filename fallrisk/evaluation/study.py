@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pydantic
 
@@ -14,7 +15,7 @@ from fallrisk.errors import InputError
 from fallrisk.tables import read_text
 
 FORMAT, VERSION = "fallrisk results", 1
-MOST_MEGABYTES = 200
+MOST_MEGABYTES = 500
 
 _MODEL, _INTERVAL = "model kind origin", "estimate lower upper"
 # Each table's columns of text and of numbers, after `site`. docs/validation.md explains them.
@@ -47,6 +48,7 @@ TABLES = {
     "concepts": ("concept label group", "known"),
     "sensitivity": ("group", "entropy_percent variance_percent"),
     "notes": ("note", ""),
+    "failures": ("reason", ""),
 }
 
 _OPTIONAL = "learning", "published", "notes"
@@ -63,7 +65,7 @@ class _File(pydantic.BaseModel):
 class Study(Mapping[str, pd.DataFrame]):
     """Tables by name, such as `study["measures"]`. Each has a column `site`."""
 
-    def __init__(self, tables: Mapping[str, Rows]) -> None:
+    def __init__(self, tables: Mapping[str, Rows | pd.DataFrame]) -> None:
         self._tables = {name: _table(name, tables.get(name, [])) for name in TABLES}
         sites = self._tables["sites"]["site"]
         if sites.duplicated().any():
@@ -71,11 +73,13 @@ class Study(Mapping[str, pd.DataFrame]):
                 f"Two of the sites are named {sites[sites.duplicated()].iloc[0]!r}. Leave one out, "
                 "or give each its own `name`."
             )
+        failures = self._tables["failures"]  # a site may since have sent its results
+        self._tables["failures"] = failures[~failures["site"].isin(sites)]
 
     @classmethod
     def merged(cls, studies: Iterable[Study]) -> Study:
-        parts = [study.records() for study in studies]
-        return cls({name: [row for part in parts for row in part[name]] for name in TABLES})
+        parts = list(studies)
+        return cls({name: pd.concat([part[name] for part in parts]) for name in TABLES})
 
     @classmethod
     def read(cls, path: str | Path) -> Study:
@@ -95,6 +99,7 @@ class Study(Mapping[str, pd.DataFrame]):
     def _is_whole(self) -> bool:
         sites = set(self["sites"]["site"])
         named = {name: set(table["site"]) for name, table in self.items()}
+        del named["failures"]
         complete = all(
             found == sites or (name in _OPTIONAL and found <= sites)
             for name, found in named.items()
@@ -108,8 +113,18 @@ class Study(Mapping[str, pd.DataFrame]):
         return by_key.unstack(sort=False)
 
     def at(self, site: str) -> Study:
-        records = self.records().items()
-        return Study({name: [r for r in rows if r["site"] == site] for name, rows in records})
+        return Study({name: table[table["site"] == site] for name, table in self.items()})
+
+    def by_site(self) -> Iterator[Study]:
+        """Each site's results in turn, without searching every table for each."""
+        places = {name: table.groupby("site").indices for name, table in self.items()}
+        for site in self["sites"]["site"]:
+            yield Study(
+                {
+                    name: self[name].take(np.asarray(places[name].get(site, []), int))
+                    for name in self
+                }
+            )
 
     def records(self) -> dict[str, Rows]:
         plain = {name: t.astype(object).where(t.notna(), None) for name, t in self.items()}
@@ -132,8 +147,9 @@ class Study(Mapping[str, pd.DataFrame]):
         return len(self._tables)
 
 
-def _table(name: str, rows: Rows) -> pd.DataFrame:
+def _table(name: str, rows: Rows | pd.DataFrame) -> pd.DataFrame:
     text, numbers = ["site", *TABLES[name][0].split()], TABLES[name][1].split()
-    table = pd.DataFrame(list(rows), columns=text + numbers)
+    given = rows if isinstance(rows, pd.DataFrame) else list(rows)
+    table = pd.DataFrame(given, columns=text + numbers).reset_index(drop=True)
     table[text] = table[text].astype("str").fillna("")
     return table.astype(dict.fromkeys(numbers, float))

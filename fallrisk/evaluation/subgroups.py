@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from fallrisk import metrics
 from fallrisk.arrays import Bools
-from fallrisk.evaluation.forecasts import Folds, Forecast
+from fallrisk.evaluation.forecasts import LOCAL, Folds, Forecast
 from fallrisk.evaluation.measures import core_measures
 from fallrisk.evaluation.outcomes import Outcomes, Row, estimated
 from fallrisk.training.trainer import Trainer
@@ -29,26 +28,32 @@ def subgroups(folds: Folds, forecasts: Sequence[Forecast], outcomes: Outcomes) -
             yield from _rows(name, levels, forecasts[:1] if name == "fold" else forecasts, outcomes)
 
 
+def from_the_past(folds: Folds, trainer: Trainer) -> Iterator[Forecast]:
+    """The local model trained on the earlier windows, if they have a fall. It raises no alert."""
+    past = (folds.windows.table["end"] <= _cut(folds)).to_numpy()
+    if folds.fell[past].any():
+        risk = trainer.fit(past)[1]
+        yield Forecast(LOCAL, "local", risk, risk, np.zeros_like(past))
+
+
 def later_patients(
-    folds: Folds, trainer: Trainer, forecasts: Sequence[Forecast], outcomes: Outcomes
+    folds: Folds, past: Sequence[Forecast], others: Sequence[Forecast], outcomes: Outcomes
 ) -> Iterator[Row]:
-    """The local model trained on the past, and tried on patients who first came after it."""
-    table = folds.windows.table
-    cut = (
-        table["time"][folds.labelled]
-        .nsmallest(int(_SHARE_IN_THE_PAST * folds.labelled.sum()))
-        .max()
-    )
-    past = (table["end"] <= cut).to_numpy()
+    """What `from_the_past` gave, and the others, tried on patients who first came after it."""
+    table, cut = folds.windows.table, _cut(folds)
     met = table["patient"].isin(table["patient"][table["time"] < cut].unique()).to_numpy()
-    level, local = f"from {cut:%Y-%m-%d}", forecasts[0]
-    if not folds.fell[past].any():
+    level = f"from {cut:%Y-%m-%d}"
+    if past:
+        yield from _rows("time", {level: ~met[folds.labelled]}, [*past, *others], outcomes)
+    else:
         why = "the earlier windows have no fall to learn from"
-        yield {"factor": "time", "level": level, "model": local.name, "undefined": why}
-        return
-    risk = trainer.fit(past)[1][folds.labelled]
-    forecasts = [replace(local, risk=risk, rank=risk), *forecasts[1:]]
-    yield from _rows("time", {level: ~met[folds.labelled]}, forecasts, outcomes)
+        yield {"factor": "time", "level": level, "model": LOCAL, "undefined": why}
+
+
+def _cut(folds: Folds) -> pd.Timestamp:
+    times = folds.windows.table["time"][folds.labelled]
+    cut: pd.Timestamp = times.nsmallest(int(_SHARE_IN_THE_PAST * len(times))).max()
+    return cut
 
 
 def _rows(

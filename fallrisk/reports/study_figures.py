@@ -66,6 +66,27 @@ def comparison_figure(site: Study) -> Figure:
     return figure
 
 
+def overview_figure(sites: pd.DataFrame) -> Figure:
+    """A mark for each site, against its falls, since a site with few strays far by chance."""
+    figure = Figure(figsize=(_WIDTH, 3.8))
+    ranking, scale = figure.subplots(1, 2)
+    for kind, label, colour in (
+        ("local", "Local model", COLOURS[0]),
+        ("frozen", "Visiting model, frozen", COLOURS[1]),
+        ("tool", "Bedside tool", "black"),
+    ):
+        style: dict[str, Any] = {"s": 18, "color": colour, "marker": _MARKS[kind], "alpha": 0.7}
+        ranking.scatter(sites["falls"], sites[kind], label=label, **style)
+        if kind == "frozen":
+            scale.scatter(sites["falls"], sites["level"], **style)
+    for axes, title, line in (ranking, "AUROC", 0.5), (scale, "Observed / expected", 1):
+        axes.axhline(line, color=GREY, linewidth=0.6)
+        axes.set(title=title, xlabel="Falls at the site", xscale="log")
+        plain_log_ticks(axes.xaxis)
+    figure.legend(loc="outside upper center", ncols=3)
+    return figure
+
+
 def curves_figure(site: Study) -> Figure:
     figure = Figure(figsize=(_WIDTH, 8))
     (roc, precision), (calibration, decisions) = figure.subplots(2, 2, gridspec_kw={"hspace": 0.07})

@@ -1,10 +1,13 @@
 """The report of an evaluation or a cross-site validation. It names no patient."""
 
 from pathlib import Path
+from typing import Any
 
 from fallrisk.evaluation.cohort import compared
 from fallrisk.evaluation.conclusions import conclusions
+from fallrisk.evaluation.overview import is_many, overview, summary
 from fallrisk.evaluation.study import TABLES, Study
+from fallrisk.evaluation.visitors import FEW_SITES, MOST_POOLS
 from fallrisk.progress import announce
 from fallrisk.reports import study_figures
 from fallrisk.reports.drawing import as_data_url, house_style
@@ -18,12 +21,10 @@ def write_report(study: Study, out: str | Path) -> Path:
     If `out` ends in `.html`, only the page is written.
     """
     announce("Drawing the report")
-    out = Path(out)
+    page, *others = report_files(Path(out))
+    template, content = ("study_many.html", _many) if is_many(study) else ("study.html", _few)
     with house_style():
-        sites = [_site(study.at(name)) for name in study["sites"]["site"]]
-    tests = compared(study["cohort"]).set_index("characteristic").to_dict("index")
-    page, *others = report_files(out)
-    write_page("study.html", page, sites=sites, tests=tests, everything=study.records())
+        write_page(template, page, failures=study["failures"].to_numpy().tolist(), **content(study))
     if others:
         write_text(others[0], study.to_json())
         for table, path in zip(study.values(), others[1:], strict=True):
@@ -39,6 +40,25 @@ def report_files(out: Path) -> list[Path]:
         out / "results.json",
         *(out / "tables" / f"{t}.csv" for t in TABLES),
     ]
+
+
+def _few(study: Study) -> dict[str, Any]:
+    return {
+        "sites": [_site(site) for site in study.by_site()],
+        "tests": compared(study["cohort"]).set_index("characteristic").to_dict("index"),
+        "everything": study.records(),
+    }
+
+
+def _many(study: Study) -> dict[str, Any]:
+    table = overview(study)
+    return {
+        "rows": table.astype(object).where(table.notna(), None).to_dict("records"),
+        "summary": summary(table),
+        "figure": as_data_url(study_figures.overview_figure(table)),
+        "few_sites": FEW_SITES,
+        "most_pools": MOST_POOLS,
+    }
 
 
 def _site(site: Study) -> dict[str, object]:

@@ -1,46 +1,159 @@
 """Evaluating at one site, and validating across several."""
 
+import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, TypeVar
 
+from fallrisk import bn
+from fallrisk.cluster import current_client, results, submit
 from fallrisk.errors import InputError
 from fallrisk.etl import Windows
 from fallrisk.evaluation.design import Design
-from fallrisk.evaluation.site_study import SiteStudy
+from fallrisk.evaluation.kept import Kept
+from fallrisk.evaluation.site_study import SiteStudy, kept_results
 from fallrisk.evaluation.study import Study
-from fallrisk.progress import within
-from fallrisk.training.sharing import pool_sites
+from fallrisk.evaluation.visitors import FEW_SITES, misfits, visitors
+from fallrisk.progress import announce, within
 from fallrisk.workflows.models import AnyModel, as_model
 from fallrisk.workflows.sites import AnySite, as_site, windows
+
+Result = TypeVar("Result")
+
+_log = logging.getLogger("fallrisk")
+
+# With more sites each is read twice, so that memory holds one site's windows at a time.
+_MOST_HELD = 2
 
 
 def evaluate(site: AnySite, models: Sequence[AnyModel] = (), design: Design | None = None) -> Study:
     """Cross-validate a site's own model by patient, and try other sites' `models` beside it."""
-    design, visitors = design or Design(), [as_model(model) for model in models]
+    design, others = design or Design(), [as_model(model) for model in models]
     built = windows(site, published=design.published)
     with within(built.site.name):
-        return SiteStudy(built, design).run(visitors)
+        return SiteStudy(built, design).run(others)
 
 
-def validate(sites: Sequence[AnySite], design: Design | None = None) -> Study:
-    """Evaluate each site with every other site's model, and from three sites with their pool."""
-    design = design or Design()
+def validate(
+    sites: Sequence[AnySite],
+    design: Design | None = None,
+    *,
+    keep: str | Path | None = None,
+    tell: Callable[[str], object] = _log.warning,
+) -> Study:
+    """Evaluate each site with the other sites' models, or beyond a few sites with their pool.
+
+    Finished work goes into the folder `keep`, from which a later run resumes. A site that fails is
+    left out, and named in the table `failures`. `tell` hears of both as they happen.
+    """
     if isinstance(sites, str) or len(sites) < 2:
         raise InputError("Validation needs two sites or more. For one site, use `evaluate`.")
-    sites = [site if isinstance(site, Windows) else as_site(site) for site in sites]
-    names = [as_site(site).name for site in sites]
-    name, times = Counter(names).most_common(1)[0]
-    if times > 1:
-        raise InputError(f"{times} of the sites are named {name!r}. Give each its own `name`.")
-    studies = {}
-    for name, site in zip(names, sites, strict=True):
-        built = windows(site, published=design.published)
-        with within(name):
-            studies[name] = SiteStudy(built, design)
-    results = []
-    for name, study in studies.items():
-        visitors = [other.model for other in studies.values() if other is not study]
-        pooled = [pool_sites(visitors)] if len(visitors) > 1 else []
-        with within(name):
-            results.append(study.run(visitors + pooled))
-    return Study.merged(results)
+    run = _Run(design or Design(), Path(keep).absolute() if keep else None, len(sites))
+    failures = []
+
+    def fail(site: str, reason: str) -> None:
+        failures.append({"site": site, "reason": reason})
+        tell(f"{site} is left out. {reason}")
+
+    def each(jobs: Mapping[str, Callable[[], Result]]) -> Iterator[tuple[str, Result]]:
+        # A few sites take turns, and each spreads its own parts over the cluster.
+        spread = current_client() and len(sites) > FEW_SITES
+        outcomes = _as_tasks(jobs.values()) if spread else (_attempt(job) for job in jobs.values())
+        for n, (name, outcome) in enumerate(zip(jobs, outcomes, strict=True), 1):
+            announce(f"{n} of {len(jobs)} sites done")
+            if isinstance(outcome, _Failure):
+                fail(name, outcome.reason)
+            else:
+                yield name, outcome
+
+    named = _by_name(sites, fail)
+    trained = dict(each({name: partial(run.train, site) for name, site in named.items()}))
+    for name, reason in misfits({name: one.model for name, one in trained.items()}):
+        fail(name, reason)
+        del trained[name]
+    guests = visitors({name: one.model for name, one in trained.items()})
+    jobs = {
+        name: partial(run.test, named[name], one, guests[name]) for name, one in trained.items()
+    }
+    studies = []
+    for _, (study, notes) in each(jobs):
+        studies.append(study)
+        for note in notes:
+            tell(note)
+    if not studies:
+        first = "{site}: {reason}".format_map(failures[0])
+        raise InputError(f"No site could be validated. The first to fail was {first}")
+    return Study.merged([*studies, Study({"failures": failures})])
+
+
+class _Trained(NamedTuple):
+    model: bn.Model
+    kept: Kept
+    held: SiteStudy | None
+
+
+class _Run(NamedTuple):
+    """The two steps at a site. Every site must take the first before any can take the second."""
+
+    design: Design
+    keep: Path | None
+    sites: int
+
+    def train(self, site: AnySite) -> _Trained:
+        study = self._study(site)
+        return _Trained(study.model, study.kept, study if self.sites <= _MOST_HELD else None)
+
+    def test(
+        self, site: AnySite, trained: _Trained, guests: Sequence[bn.Model]
+    ) -> tuple[Study, list[str]]:
+        if finished := kept_results(trained.kept, self.design, guests):
+            return finished, trained.kept.notes
+        study = trained.held or self._study(site)
+        study.kept.continues(trained.kept)
+        with within(as_site(site).name):
+            return study.run(guests), study.kept.notes
+
+    def _study(self, site: AnySite) -> SiteStudy:
+        built = windows(site, published=self.design.published)
+        with within(built.site.name):
+            return SiteStudy(built, self.design, self.keep)
+
+
+class _Failure(NamedTuple):
+    reason: str
+
+
+def _by_name(sites: Sequence[AnySite], fail: Callable[[str, str], None]) -> dict[str, AnySite]:
+    loaded: list[AnySite] = []
+    for site in sites:
+        # A worker has its own current folder.
+        found = Path(site).absolute() if current_client() and isinstance(site, str | Path) else site
+        try:
+            loaded.append(found if isinstance(found, Windows) else as_site(found))
+        except InputError as error:
+            fail(str(site), str(error))
+    for name, times in Counter(as_site(site).name for site in loaded).items():
+        if times > 1:
+            raise InputError(f"{times} of the sites are named {name!r}. Give each its own `name`.")
+    return {as_site(site).name: site for site in loaded}
+
+
+def _as_tasks(jobs: Iterable[Callable[[], Result]]) -> Iterator[Result | _Failure]:
+    from distributed import KilledWorker
+
+    for future in [submit(partial(_attempt, job)) for job in jobs]:
+        try:
+            yield from results([future])
+        except KilledWorker:
+            yield _Failure("It ended every worker that tried it. They may need more memory.")
+
+
+def _attempt(job: Callable[[], Result]) -> Result | _Failure:
+    try:
+        return job()
+    except InputError as error:
+        return _Failure(str(error))
+    except Exception as error:  # another library's message may quote a record
+        return _Failure(f"It stopped with {type(error).__name__}. Try `fallrisk evaluate` on it.")
