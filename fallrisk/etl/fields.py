@@ -1,6 +1,7 @@
 """The kinds of value that a site file's settings take."""
 
 import codecs
+import os
 import re
 from datetime import date
 from difflib import get_close_matches
@@ -21,7 +22,11 @@ def listed(written: object) -> object:
 
 
 def _beside_the_site_file(path: Path, info: ValidationInfo) -> Path:
-    return Path((info.context or {}).get("folder", "")) / path.expanduser()
+    if any("**" in part and part != "**" for part in path.parts):
+        raise ValueError("write one * for any part of a name, and /**/ for any folders")
+    # A name such as `~old.csv` starts with no user's folder.
+    path = Path(os.path.expanduser(path))  # noqa: PTH111
+    return Path((info.context or {}).get("folder", "")) / path
 
 
 def _dashed(written: object) -> object:

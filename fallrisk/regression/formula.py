@@ -66,6 +66,8 @@ def parse_formula(text: str) -> Formula:
     """Read a formula, and refuse it unless it holds only names and listed transforms."""
     if len(text) > MOST_CHARACTERS:
         raise InputError(f"A formula may have {MOST_CHARACTERS:,} characters. Shorten it.")
+    if "``" in re.findall(QUOTED, text):
+        raise InputError("The formula has backticks with no name between them. Put one in.")
     bare = re.sub(QUOTED, "", text)
     depths = accumulate((letter in "([{") - (letter in ")]}") for letter in bare)
     if max(depths, default=0) > MOST_NESTING:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from datetime import date
 from importlib.metadata import version
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from fallrisk.arrays import Floats
 from fallrisk.bn import Model
 from fallrisk.bn.lineage import Source, refuse_repeats
 from fallrisk.concept_maps import FALL, ConceptGraph
+from fallrisk.concept_maps.lines import COLUMNS
 from fallrisk.errors import InputError, UnsuitedModelError, listing
 from fallrisk.etl import Site, Windows
 from fallrisk.etl.site_file import Cohort, Schedule
@@ -23,6 +24,9 @@ from fallrisk.training.thresholds import AlertRule
 
 FallNode = Literal["logistic", "table"]
 FALLING = f"{FALL}=yes"
+_MapLine = Annotated[
+    tuple[str, ...], pydantic.Field(min_length=len(COLUMNS), max_length=len(COLUMNS))
+]
 
 
 class Training(pydantic.BaseModel):
@@ -50,7 +54,7 @@ class Training(pydantic.BaseModel):
     schedule: Schedule
     cohort: Cohort
     graph: ConceptGraph
-    map: list[tuple[str, ...]]
+    map: list[_MapLine]
     # By concept, the share of windows with a finding, against which a feed is judged.
     usual: dict[str, float] = {}
 

@@ -36,6 +36,8 @@ def notes(**settings):
         ({"stays": {"table": "stays"}}, "stays: give one of"),
         ({"stays": {"file": None, "table": "stays"}}, "no `database` is set"),
         ({"stays": {"file": "absent.csv"}}, r"absent\.csv: there is no such file"),
+        ({"stays": {"file": "~absent.csv"}}, r"~absent\.csv: there is no such file"),
+        ({"stays": {"file": "stays**.csv"}}, "stays.file: write one"),
         ({"stays": {"file": "absent/*.csv"}}, "no file matches"),
         ({"stays": {"columns": {"patient": "patent"}}}, "no column 'patent'.*mean 'patient'"),
         (notes(columns={"time": None}), "give `columns.time`, or `known_at"),

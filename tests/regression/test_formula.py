@@ -60,6 +60,7 @@ def test_python_is_never_run(code, tmp_path, monkeypatch):
         ("y + a ~ b", "cannot be read"),
         ("a + b", "cannot be read"),
         ("", "cannot be read"),
+        ("y ~ log(``)", "no name between"),
         ("y ~ aa", "Did you mean 'a'"),
         ("y ~ cut(a, [3, 2])", "rising"),
         ("y ~ C(b, ref='w')", "never 'w'"),

@@ -63,3 +63,13 @@ MULTIPLYING = "a0: &a0 [x]\n" + "".join(
 def test_what_is_refused(tmp_path, text, message):
     with pytest.raises(InputError, match=rf"s\.yaml.*{message}"):
         read(tmp_path, text)
+
+
+def test_a_file_that_may_not_be_read_is_named(tmp_path, monkeypatch):
+    def deny(*_, **__):
+        raise PermissionError(13, "Permission denied")
+
+    (path := tmp_path / "site.yaml").touch()
+    monkeypatch.setattr(type(path), "read_text", deny)
+    with pytest.raises(InputError, match=r"site\.yaml: cannot be read \(Permission denied\)"):
+        read_settings(path, Settings)

@@ -11,7 +11,7 @@ from fallrisk import InputError, bn
 from fallrisk.concept_maps import guideline_graph
 from fallrisk.training.guideline_prior import guideline_prior
 from fallrisk.training.record import training_of
-from fallrisk.training.splits import patient_folds
+from fallrisk.training.splits import patient_folds, patients_in_several_folds
 from fallrisk.training.thresholds import tool_alerts
 from fallrisk.training.trainer import Trainer
 from tests.sites import edited, with_columns
@@ -116,6 +116,10 @@ def test_a_patients_admissions_share_a_fold_and_fallers_are_spread_evenly():
     fold = patient_folds(patient, fell, folds=5, seed=0)
     assert (pd.Series(fold).groupby(patient).nunique() == 1).all()
     assert np.bincount(fold, fell).tolist() == [4] * 5
+
+
+def test_a_patient_in_two_folds_is_counted():
+    assert patients_in_several_folds(pd.Series([*"aabbc"]), np.array([0, 1, 1, 1, 0])) == 1
 
 
 def test_recalibrating_keeps_the_order_of_weights_and_takes_the_local_rate(hospitals, model_a):

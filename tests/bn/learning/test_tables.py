@@ -131,6 +131,13 @@ def test_a_prior_with_other_states_or_no_shared_node_is_refused(prior):
         bn.fit(arcs("a>b"), pd.DataFrame({"a": ["1"], "b": ["2"]}), prior=prior)
 
 
+def test_with_no_new_rows_a_priors_whole_tables_carry_over():
+    network = random_network(3, 5)
+    cases = sample(network, 500, 0, blanks=0.3)
+    first = bn.fit(network, cases)
+    assert tables(bn.fit(network, cases.head(0), prior=first)) == pytest.approx(tables(first))
+
+
 def test_a_declared_state_that_training_never_saw_gets_the_prior():
     structure = bn.Structure({"x": ["low", "mid", "high"], "y": ["no", "yes"]}, {"y": ["x"]})
     cases = pd.DataFrame({"x": ["low"] * 60 + ["mid"] * 40, "y": ["no"] * 70 + ["yes"] * 30})
