@@ -78,12 +78,19 @@ def independence_chains(
 def _fitted_proposal(target: Target, random: np.random.Generator) -> tuple[_Proposal, float]:
     proposal = _Proposal(*target.laplace())
     sample = proposal.weighed(target, _TRIAL_DRAWS, random)
+    if sample.efficiency < _GOOD:
+        other = _Proposal(*target.variational(proposal.centre, proposal.root))
+        if (tried := other.weighed(target, _TRIAL_DRAWS, random)).efficiency > sample.efficiency:
+            proposal, sample = other, tried
+    best = proposal, sample.efficiency
     for refit in range(1, _MOST_REFITS + 1):
-        if not sample.efficiency < _GOOD:
+        # In many dimensions, a refit adds more noise than it takes away.
+        if not best[1] / 2 < sample.efficiency < _GOOD:
             break
         proposal = proposal.refitted(sample)
         sample = proposal.weighed(target, _TRIAL_DRAWS * refit, random)
-    return proposal, sample.efficiency
+        best = max(best, (proposal, sample.efficiency), key=lambda pair: pair[1])
+    return best
 
 
 def _walk(log_weights: Floats, random: np.random.Generator) -> Ints:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
+from numpy.polynomial.hermite_e import hermegauss
 from scipy.optimize import minimize
 from scipy.special import expit
 
@@ -14,6 +15,7 @@ from fallrisk.regression.likelihood import gram
 
 # A block of this many rows by as many draws stays in the processor's cache.
 _BLOCK = 256
+_VARIATIONAL_STEPS = 8
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,23 @@ class Target:
         """The mode, and a square root of the covariance that the curvature there implies."""
         start = np.zeros(self.rows.shape[1])
         mode = minimize(self._loss, start, jac=True, hess=self._curvature, method="trust-exact").x
-        return mode, np.linalg.inv(np.linalg.cholesky(self._curvature(mode))).T
+        return mode, _root_of_inverse(self._curvature(mode))
+
+    def variational(self, centre: Floats, root: Floats) -> tuple[Floats, Floats]:
+        """A normal moved towards one over which the slope averages zero.
+
+        With many coefficients and few events, that lies far nearer the mass than the mode does.
+        """
+        nodes, weights = hermegauss(5)
+        weights /= weights.sum()
+        for _ in range(_VARIATIONAL_STEPS):
+            spread = np.linalg.norm(self.rows @ root, axis=1)
+            chance = expit(self.rows @ centre + np.outer(nodes, spread))
+            information = gram(self.rows, self.counts * (weights @ (chance * (1 - chance))))
+            root = _root_of_inverse(information + np.eye(len(centre)))
+            slope = (self.counts * (weights @ chance)) @ self.rows + centre
+            centre = centre - root @ (slope @ root) / 2  # whole steps would overshoot
+        return centre, root
 
     def _loss(self, point: Floats) -> tuple[float, Floats]:
         against = self.rows @ point
@@ -56,6 +74,10 @@ def surprise(against: Floats) -> Floats:
     """Minus the log probability of an outcome, written over the log odds against it."""
     with np.errstate(over="ignore"):  # only where the probability is zero
         return np.log1p(np.exp(against, out=against), out=against)
+
+
+def _root_of_inverse(precision: Floats) -> Floats:
+    return np.asarray(np.linalg.inv(np.linalg.cholesky(precision)).T)
 
 
 def _blocks(length: int) -> list[slice]:

@@ -39,6 +39,17 @@ def test_the_fast_path_finds_a_skewed_posterior():
     assert_matches_quadrature(chains)
 
 
+def test_the_fast_path_copes_with_many_coefficients_and_few_events():
+    """Each category has its own coefficient, so each posterior is one integral."""
+    events, grid = np.arange(40) % 4 + 2.0, np.linspace(-12, 2, 1000)[:, np.newaxis]
+    rows, counts = np.vstack([-np.eye(40), np.eye(40)]), np.append(events, np.full(40, 200))
+    chains = sampler.sample(rows, counts, 2.5 * np.eye(40))
+    density = softmax(events * log_expit(grid) + 200 * log_expit(-grid) - grid**2 / 12.5, axis=0)
+    error = chains.draws.mean(axis=(0, 1)) - (density * grid).sum(axis=0)
+    assert chains.sampler == "independence Metropolis"
+    assert (np.abs(error) < 4 * chains.checks["mcse"]).all()
+
+
 def test_nuts_finds_it_too(no_fast_path):
     pytest.importorskip("numpyro")
     chains = sampler.sample(ROWS, COUNTS, VAGUE)
