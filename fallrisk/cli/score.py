@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 NEEDS_A_LOOK = 3
+_LOG_SUFFIXES = ("", ".log", ".jsonl")
 SiteModel = Annotated[Path, Argument(metavar="MODEL", help="A model from `fallrisk train`.")]
 
 
@@ -41,10 +42,12 @@ def score(
     ] = False,
     store: Annotated[bool, Option(help="Keep the run in the site's store.")] = True,
     log: Annotated[
-        Path | None, Option(metavar="FILE", help="Append JSON lines here, or to - for stderr.")
+        Path | None, Option(metavar="FILE", help="Append JSON lines to this .log, or - for stderr.")
     ] = None,
 ) -> None:
     """Score everyone in a bed. Exits with 3 if any score carries a caution."""
+    if log and log.suffix not in _LOG_SUFFIXES:  # or a slip would append to the model or the store
+        raise InputError(f"{log}: name the log with .log or .jsonl at its end.")
     with logging_to(log, "score") as event:
         from fallrisk.workflows.outputs import check_scores_path
         from fallrisk.workflows.sites import files_read
@@ -80,18 +83,11 @@ def _report(scores: pd.DataFrame, event: Log) -> None:
             warn(f"Caution on {count:,} scores: {caution}.")
             event("caution", caution=caution, scores=count)
     scored, times = int(scores["risk"].count()), scores["time"].unique()
-    counts = {
-        "scored": scored,
-        "alerts": int(scores["alert"].sum()),
-        "not_scored": len(scores) - scored,
-    }
+    site, alerts = scores.attrs["site"], int(scores["alert"].sum())
+    unscored = len(scores) - scored
     when = f"{times[0]:%Y-%m-%d %H:%M}" if len(times) == 1 else f"{len(times):,} prediction times"
-    event("scored", site=scores.attrs["site"], time=when, **counts)
-    say(
-        "{} at {}: {:,} scored, {:,} alerts, {:,} not scored.".format(
-            scores.attrs["site"], when, *counts.values()
-        )
-    )
+    event("scored", site=site, time=when, scored=scored, alerts=alerts, not_scored=unscored)
+    say(f"{site} at {when}: {scored:,} scored, {alerts:,} alerts, {unscored:,} not scored.")
     for run in scores.attrs.get("runs", ()):
         event("stored", run=run["id"], is_new=run["is_new"])
     if len(runs := scores.attrs.get("runs", ())) == 1:

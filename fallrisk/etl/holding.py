@@ -47,11 +47,14 @@ def expiries(tables: Sequence[Findings], rule: TimeRule) -> Iterable[Ints]:
     if rule.rule != "count" or not tables:
         return untils
     alike = ["stay", "value", "time", "known", "dated"]
-    joined = pd.concat(pd.DataFrame({c: t[c] for c in alike}) for t in tables)
+    joined = pd.concat(
+        pd.DataFrame({c: t[c] for c in (*alike, "record") if c in t}) for t in tables
+    )
+    # Rows with only a date are repeats only if they are the codes of one record.
+    joined["record"] = joined.get("record", np.arange(len(joined))) * joined["dated"]
     until = np.concatenate(list(untils))
     longest_first = np.argsort(-until)
-    joined = joined.iloc[longest_first]
-    until[longest_first[joined.duplicated() & ~joined["dated"]]] = -NEVER
+    until[longest_first[joined.iloc[longest_first].duplicated()]] = -NEVER
     return np.split(until, np.cumsum([len(findings["stay"]) for findings in tables])[:-1])
 
 

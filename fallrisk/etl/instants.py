@@ -18,6 +18,10 @@ def keyed(stay: Ints, time: Ints) -> Ints:
     return stay.astype(np.int64) * (4 * NEVER) + np.clip(time, -NEVER, NEVER)
 
 
+def time_of(key: Ints) -> Ints:
+    return (key + NEVER) % (4 * NEVER) - NEVER
+
+
 def bounds(period: Period, zone: str) -> tuple[int, int]:
     """When a period's first day starts and its last day ends."""
 

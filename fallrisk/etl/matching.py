@@ -9,7 +9,7 @@ import pandas as pd
 from fallrisk.arrays import Bools, Ints
 from fallrisk.errors import InputError
 from fallrisk.etl.instants import keyed
-from fallrisk.etl.rows import Rows
+from fallrisk.etl.rows import FEW_PATIENTS, Rows
 from fallrisk.etl.site_file import TableAboutStays
 from fallrisk.etl.source import Source
 from fallrisk.etl.stays import Stays
@@ -22,10 +22,14 @@ class Strangers(NamedTuple):
     rows: int = 0
     among: int = 0
     first: str = ""
+    people: int = 0  # counted only in a forgiving run
 
 
 def find_stays(rows: Rows, stays: Stays) -> Ints:
     """The stay of each row of a whole table. Rows that have none get -1, and are set aside."""
+    # FHIR often names a stay's location with no period, which says nothing of a move.
+    if not (rows.source.kind == "transfers" and rows.source.table.view):
+        rows.doubt(rows.timeless() & rows.fates.kept)
     stay, strangers = match_stays(rows, stays)
     check_strangers(rows.source, stays, [strangers])
     return stay
@@ -46,7 +50,8 @@ def match_stays(rows: Rows, stays: Stays) -> tuple[Ints, Strangers]:
         nameless, unknown = nameless & (patients.codes < 0), unknown | strange
     rows.fates.set_aside(nameless, "it has no stay id")
     first = rows.place(int(unknown.argmax())) if unknown.any() else ""
-    strangers = Strangers(int(unknown.sum()), rows.wanted - int(nameless.sum()), first)
+    people = rows.people(unknown) if first and rows.source.scope.is_forgiving else 0
+    strangers = Strangers(int(unknown.sum()), rows.wanted - int(nameless.sum()), first, people)
     rows.fates.set_aside(stay < 0, "its stay is unknown or was set aside")
     return stay, strangers
 
@@ -55,7 +60,9 @@ def check_strangers(source: Source, stays: Stays, parts: Sequence[Strangers]) ->
     """Rows lost to ids that fail to match would read as patients without drugs or falls."""
     strangers, rows = sum(part.rows for part in parts), sum(part.among for part in parts)
     expected = isinstance(source.table, TableAboutStays) and source.table.other_stays
-    if 2 * strangers > rows and stays.are_all_listed and not expected:
+    # A day's extract may be so short that one visitor's fall is most of it.
+    are_few = source.scope.is_forgiving and sum(part.people for part in parts) <= FEW_PATIENTS
+    if 2 * strangers > rows and stays.are_all_listed and not (expected or are_few):
         raise InputError(
             f"{next(part.first for part in parts if part.first)}: {strangers:,} of {rows:,} "
             f"rows of {source.name} name no stay in `stays`. Check that `columns.stay` is the stay "

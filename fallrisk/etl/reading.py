@@ -66,7 +66,9 @@ def _conclude(source: Source, parts: Sequence[_Trace], account: Account) -> dict
     if source.is_filtered:
         account.remark("The database was asked only for rows that bear on these days.")
     keep = {} if source.is_filtered and source.scope.is_brief else source.table.keep
-    if keep and any(part.rows for part in parts) and not any(part.wanted for part in parts):
+    is_emptied = any(part.rows for part in parts) and not any(part.wanted for part in parts)
+    # A day's extract may rightly have no such row. A feed that should have is found to be silent.
+    if keep and is_emptied and not source.scope.is_forgiving:
         raise InputError(
             f"{source.site.path}: `keep` leaves no row of {source.name}. Compare its values "
             f"for {listing(map(repr, keep))} with the cells there."

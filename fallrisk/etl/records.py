@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +20,8 @@ from fallrisk.etl.stays import Stays
 from fallrisk.tables.times import NEVER, Times
 
 # Columns: stay, time, known and dated, which marks a time that is only a date. Where the source has
-# them, also stop, stop_known, begun and withdrawn.
+# them, also stop, stop_known, begun and withdrawn. A view's rows have `record`, as several may
+# be the codes of one.
 Timing = dict[str, NDArray[Any]]
 
 
@@ -64,9 +66,23 @@ def read_records(rows: Rows, table: EventTable, stays: Stays) -> Records:
         rows.note(((stop == NEVER) & rows.fates.kept).sum(), "empty stops, taken as still running")
     if rows.has("retracted") or rows.has("id"):
         timing["withdrawn"] = rows.times("retracted").end
+    if table.view:
+        timing["record"] = rows.identities()
     negated = rows.flags("negated", " A column of words such as `denies` is a `value` column.")
     statements = Statements(rows.text("system"), rows.text("code"), rows.text("value"), negated)
+    if rows.source.scope.is_forgiving:
+        _doubt_timeless(rows, statements, wanted)
     return Records(rows, statements, timing, strangers, int(rows.fates.kept.sum()), strays, wanted)
+
+
+def _doubt_timeless(rows: Rows, statements: Statements, wanted: Bools) -> None:
+    """A dose with no time would otherwise read as no dose."""
+    lost = rows.timeless() & wanted & (statements.code.codes >= 0)
+    maps = cache(partial(rows.source.site.source_map, rows.source.name))
+    systems = np.array([*statements.system.categories, ""])[statements.system.codes[lost]]
+    codes = zip(systems.tolist(), statements.code[lost], strict=True)
+    lost[lost] = [maps(system).kind(code) >= 0 for system, code in codes]
+    rows.doubt(lost)
 
 
 def versions_of(records: Records) -> Versions:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import TypeVar
+from zlib import crc32
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from fallrisk.arrays import Bools, Floats, Ints
 from fallrisk.errors import InputError, suggestion
 from fallrisk.etl.account import Account
 from fallrisk.etl.source import Source
-from fallrisk.etl.standards.view import STANDING
+from fallrisk.etl.standards.view import FAULT, STANDING
 from fallrisk.tables import as_numbers, as_text, categorical, find_column, fold, place
 from fallrisk.tables.cells import CellError, shown
 from fallrisk.tables.times import NEVER, Habits, Signs, Times, read_times
@@ -23,7 +24,7 @@ _TIME_ROLES = (
     *("time", "recorded", "stop", "stop_recorded", "retracted"),
 )
 # Even a forgiving run stops beyond both, since the whole table is then suspect.
-_FEW_PATIENTS, _FEW_OF_ALL = 3, 0.02
+FEW_PATIENTS, _FEW_OF_ALL = 3, 0.02
 Cells = TypeVar("Cells")
 _YES = ("yes", "y", "true", "t", "1")
 _NO = ("", "no", "n", "false", "f", "0")
@@ -39,6 +40,7 @@ class Rows:
         self.fates = account.open(source.kind, source.name, len(self))
         self.note(frame.attrs.get("empty_rows", 0), "empty rows skipped")
         self._account_for_broken_rows()
+        self._refuse_faults()
         # For the questions that only the whole table can answer.
         self.keep_cells = {name: self._keep(name, only) for name, only in source.table.keep.items()}
         self.wanted = int(self.fates.kept.sum())
@@ -59,6 +61,11 @@ class Rows:
 
     def place(self, position: int) -> str:
         return place(self._frame, self._frame.index[position])
+
+    def identities(self) -> Ints:
+        """A number for each row, shared by those that were made from one row of a file or table."""
+        origin = crc32(place(self._frame).encode()) << 31
+        return origin + self._frame.index.to_numpy(np.int64)
 
     def column(self, name: str) -> pd.Series:
         if (found := find_column(self._frame, name)) is None:
@@ -96,18 +103,36 @@ class Rows:
         return self._read(role, as_numbers) if self.has(role) else np.full(len(self), np.nan)
 
     def refuse(self, rows: Bools, message: str, meant: Mapping[str, Iterable[str]] = {}) -> None:
-        """Stop at these faulty rows, or in a forgiving run note whose they are and go on."""
-        roles = list(filter(self.has, ("stay", "patient")))
-        people = len(set(zip(*(self.text(role).codes[rows] for role in roles), strict=True)))
-        is_few = people <= _FEW_PATIENTS or rows.sum() <= _FEW_OF_ALL * len(self)
+        """Stop at these faulty rows, or in a forgiving run note whose they are and go on.
+
+        `meant` gives, by role, the ids that the rows stand for if their own are misspelt.
+        """
+        is_few = self.people(rows) <= FEW_PATIENTS or rows.sum() <= _FEW_OF_ALL * len(self)
         if not (self.source.scope.is_forgiving and is_few):
             raise InputError(message) from None
         self._account.remark(message)
-        for role in roles[:1] if self.source.kind == "stays" else roles:
-            ids = meant.get(role, self.text(role)[rows & self.fates.kept].dropna())
-            self._account.spoil(self.source.name, role, map(str, ids))
+        self.doubt(rows & self.fates.kept)
+        for role, ids in meant.items():
+            self._account.spoil(self.source.name, role, ids)
         if self.source.kind != "stays":  # whose patient is still there, less that cell
             self.fates.set_aside(rows, "it cannot be read")
+
+    def doubt(self, rows: Bools) -> None:
+        """Note whose these rows are: a stay's, or else a patient's. Their scores get a caution."""
+        for role in ("stay", "patient") if rows.any() else ():
+            ids = self.text(role)
+            self._account.spoil(self.source.name, role, map(str, ids[rows].dropna()))
+            rows = rows & (ids.codes < 0)
+
+    def people(self, rows: Bools) -> int:
+        whose = (self.text(role).codes[rows] for role in ("stay", "patient"))
+        return len(set(zip(*whose, strict=True)))
+
+    def timeless(self) -> Bools:
+        """The rows with an empty `time`, less those that were retracted."""
+        is_blank = (self.times("time").end == NEVER) & (self.times("retracted").end == NEVER)
+        timeless: Bools = is_blank & self.has("time")
+        return timeless
 
     def times(self, role: str) -> Times:
         never = np.broadcast_to(np.int64(NEVER), len(self))
@@ -139,6 +164,12 @@ class Rows:
             self.note(len(broken), "rows skipped, as they have too many or too few cells")
             role = "" if self.source.kind == "stays" else "stay" if self.has("stay") else "patient"
             self._account.spoil(self.source.name, role, (cell for row in broken for cell in row))
+
+    def _refuse_faults(self) -> None:
+        if self.source.table.view and FAULT in self._frame:
+            faults = self._frame[FAULT]
+            if (faulty := (faults != "").to_numpy()).any():
+                self.refuse(faulty, faults.iloc[faulty.argmax()])
 
     def _keep(self, name: str, values: Iterable[str]) -> set[str]:
         """Set aside the rows with other values, and give those of the values that occur."""

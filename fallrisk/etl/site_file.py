@@ -24,7 +24,7 @@ from fallrisk.tables import fold
 from fallrisk.tables.settings import Duration, Settings, overlaid
 from fallrisk.tables.times import DateOrder
 
-STAYS = "stays"
+STAYS, TRANSFERS = "stays", "transfers"
 Injury = Literal["none", "minor", "moderate", "major", "death"]
 NEGATIONS = (
     *("no", "n", "false", "f", "0", "none", "absent", "negative", "denies", "denied"),
@@ -314,8 +314,8 @@ class SiteFile(GraphSettings):
     def _names_are_free(cls, events: dict[str, EventTable]) -> dict[str, EventTable]:
         if len(set(map(fold, events))) < len(events):
             raise ValueError("two sources' names differ only in letter case; rename one")
-        if STAYS in map(fold, events):
-            raise ValueError(f"the name {STAYS!r} is taken by the stays' facts; choose another")
+        if taken := {STAYS, TRANSFERS}.intersection(map(fold, events)):
+            raise ValueError(f"the name {min(taken)!r} is taken by another table; choose another")
         return events
 
 

@@ -48,7 +48,7 @@ class Stays:
     # Every stay and patient id that was read, usable or not, and whether the table has no others.
     listed: dict[str, pd.Index]
     are_all_listed: bool
-    # stay, patient, ward, admitted, discharged, reason: the stays whose own rows are faulty.
+    # stay, patient, ward, admitted, discharged, reason: the faulty rows, maybe several of a stay.
     unusable: pd.DataFrame
     scope: Scope
     needed: Request  # of the other tables
@@ -100,17 +100,11 @@ def read_stays(site: Site, account: Account, scope: Scope = EVERYTHING) -> Stays
         fates = "; ".join(f"{fate}: {n:,}" for fate, n in rows.fates.counts().items())
         raise InputError(f"{site.path}: no stay can be used ({fates}). Check `stays`.")
     faulty = np.flatnonzero(candidates & ~rows.fates.kept)
-    known = {
-        "stay": ids,
-        "patient": patient,
-        "ward": ward,
-        "admitted": admitted,
-        "discharged": discharged,
-    }
-    unusable = (
-        pd.DataFrame(known)
-        .iloc[faulty]
-        .assign(reason=list(map(rows.fates.reason, faulty.tolist())))
+    named = pd.DataFrame({"stay": ids[faulty], "patient": patient[faulty], "ward": ward[faulty]})
+    unusable = named.astype("str").assign(
+        admitted=admitted[faulty],
+        discharged=discharged[faulty],
+        reason=pd.array(list(map(rows.fates.reason, faulty.tolist())), dtype="str"),
     )
     names = pd.Index(ids[kept], dtype="str")
     kept, names = kept[order := names.argsort()], names[order]
@@ -132,9 +126,7 @@ def read_stays(site: Site, account: Account, scope: Scope = EVERYTHING) -> Stays
         fates=rows.fates,
         listed={"stay": ids.categories, "patient": patient.categories},
         are_all_listed=not source.is_filtered,
-        unusable=unusable.astype(
-            dict.fromkeys(["stay", "patient", "ward", "reason"], "str")
-        ).drop_duplicates("stay"),
+        unusable=unusable,
         scope=scope,
         needed=scope.of_records(names, patient[kept], admitted[kept], discharged[kept]),
     )
@@ -142,14 +134,11 @@ def read_stays(site: Site, account: Account, scope: Scope = EVERYTHING) -> Stays
 
 def _set_aside_rivals(rows: Rows, ids: pd.Categorical) -> None:
     """Two different rows for one stay cannot both be right."""
-    rivals = (
-        rows.fates.kept
-        & pd.Series(np.where(rows.fates.kept, ids.codes, -1)).duplicated(keep=False).to_numpy()
-    )
+    kept = rows.fates.kept
+    rivals = kept & pd.Index(np.where(kept, ids.codes, -1)).duplicated(keep=False)
     if rivals.any():
-        first, second = np.flatnonzero(rivals & (ids.codes == ids.codes[rivals.argmax()]))[
-            :2
-        ].tolist()
+        of_one_stay = rivals & (ids.codes == ids.codes[rivals.argmax()])
+        first, second = np.flatnonzero(of_one_stay)[:2].tolist()
         rows.refuse(
             rivals,
             f"{rows.place(first)} and {rows.place(second)} describe the same stay differently. "

@@ -12,11 +12,12 @@ import pandas as pd
 from fallrisk.arrays import Bools, Ints
 from fallrisk.errors import InputError, listing
 from fallrisk.etl.account import Account
-from fallrisk.etl.instants import keyed
+from fallrisk.etl.instants import keyed, time_of
 from fallrisk.etl.matching import find_stays
 from fallrisk.etl.reading import read_whole
 from fallrisk.etl.rows import absent_from, is_among
 from fallrisk.etl.site import Site
+from fallrisk.etl.site_file import TRANSFERS
 from fallrisk.etl.stays import Stays
 from fallrisk.tables import fold
 from fallrisk.tables.times import NEVER
@@ -29,6 +30,11 @@ class Timeline:
     key: Ints
     ward: pd.Categorical
     department: pd.Categorical
+
+    @property
+    def starts(self) -> Ints:
+        """When each spell starts, which for a stay's first is -NEVER."""
+        return time_of(self.key)
 
     def spell(self, stay: Ints, time: Ints) -> Ints:
         return np.searchsorted(self.key, keyed(stay, time), side="right") - 1
@@ -60,7 +66,7 @@ def read_wards(site: Site, stays: Stays, account: Account) -> Wards:
     spells = spells.assign(stay=np.arange(len(stays)), time=-NEVER, known=-NEVER)
     is_filtered = not stays.are_all_listed
     if site.settings.transfers:
-        source = stays.source(site, site.settings.transfers, "transfers", "transfers")
+        source = stays.source(site, site.settings.transfers, "transfers", TRANSFERS)
         rows, is_filtered = read_whole(source, account), source.is_filtered
         stay, time, ward = find_stays(rows, stays), rows.times("time").end, rows.text("ward")
         rows.fates.set_aside(time == NEVER, "it has no time")

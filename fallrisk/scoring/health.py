@@ -1,6 +1,7 @@
 """Whether each source has said as much as it usually does. The limits are assumptions."""
 
 from collections.abc import Iterator, Mapping
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -12,16 +13,20 @@ from fallrisk.etl.events import Feed
 from fallrisk.etl.hospital import Hospital
 from fallrisk.etl.instants import keyed, seconds
 from fallrisk.etl.schedule import Moments, prediction_times
-from fallrisk.etl.site_file import STAYS
-from fallrisk.tables.times import DAY, clock_reading
+from fallrisk.etl.site_file import STAYS, TRANSFERS, Schedule
+from fallrisk.tables.times import DAY, NEVER, clock_reading
 from fallrisk.training.record import findings_in
 
 OK, THIN, SILENT = "ok", "thin", "silent"
 DAYS_COMPARED = 3
 _LAST_HOURS = 6
 # A source is thin below this share of what is usual, if chance cannot explain it.
-_WHOLE, _LATEST, _ON_A_WARD, _SINCE_TRAINING, _ADMISSIONS = 0.7, 0.3, 0.2, 0.6, 0.15
+_WHOLE, _LATEST, _ON_A_WARD, _SINCE_TRAINING, _MOVEMENTS = 0.7, 0.3, 0.2, 0.6, 0.15
 _STANDARD_ERRORS = 5.5  # of which there are dozens to pass each day
+_OUT_OF_DATE = {
+    STAYS: "the list of patients may be out of date",
+    TRANSFERS: "the list of transfers may be out of date",
+}
 
 
 class Verdict(NamedTuple):
@@ -44,18 +49,28 @@ class _Beds(NamedTuple):
 
 
 class Health:
-    """Judges the sources at the scheduled times from `first` to `last`."""
+    """Judges the sources at a schedule's times from `first` to `last`."""
 
     def __init__(
-        self, hospital: Hospital, first: int, last: int, usual: Mapping[str, float]
+        self,
+        hospital: Hospital,
+        schedule: Schedule,
+        first: int,
+        last: int,
+        usual: Mapping[str, float],
     ) -> None:
         site, self._hospital, self._usual = hospital.site, hospital, usual
-        schedule = site.settings.schedule.model_copy(update={"after_admission": None})
+        schedule = schedule.model_copy(update={"after_admission": None})
         since = first - DAYS_COMPARED * DAY - 3600
         beds = prediction_times(hospital.stays, schedule, site.zone, since, last)
         clock = clock_reading(beds.time, site.zone)
         self._beds_at = positions(clock)
-        self._ward = hospital.wards.known.ward[hospital.wards.known.spell(beds.stay, beds.time)]
+        ward = hospital.wards.known.ward[hospital.wards.known.spell(beds.stay, beds.time)]
+        self._wards = {name: ward.codes == n for n, name in enumerate(ward.categories)}
+        self._movements = {STAYS: np.sort(hospital.stays.admitted)}
+        if site.settings.transfers:
+            starts = hospital.wards.known.starts
+            self._movements[TRANSFERS] = np.sort(starts[starts > -NEVER])
         self._counts = {
             feed.name: _recent_findings(feed, beds, seconds(feed.covers.silence))
             for feed in hospital.feeds
@@ -63,13 +78,13 @@ class Health:
         }
 
     def verdicts(self, time: int, windows: pd.DataFrame) -> list[Verdict]:
-        """One for the list of patients and one for each source, given that time's windows."""
+        """One each for the admissions, the transfers and each source, given that time's windows."""
         clock = int(clock_reading(np.array([time]), self._hospital.site.zone)[0])
         nobody = np.empty(0, dtype=int)
         now, *before = (
             self._beds_at.get(clock - n * DAY, nobody) for n in range(DAYS_COMPARED + 1)
         )
-        verdicts = [self._admissions(time)]
+        verdicts = [_moving(name, times, time) for name, times in self._movements.items()]
         for feed in filter(lambda feed: feed.covers, self._hospital.feeds):
             found = [
                 *self._lately(feed, time, _Beds(now, before)),
@@ -77,16 +92,6 @@ class Health:
             ]
             verdicts.append(next((one for one in found if one.status != OK), found[0]))
         return verdicts
-
-    def _admissions(self, time: int) -> Verdict:
-        age = (time - self._hospital.stays.admitted) // DAY
-        today, *before = np.bincount(
-            age[(age >= 0) & (age <= DAYS_COMPARED)], minlength=DAYS_COMPARED + 1
-        )
-        detail = "the list of patients may be out of date"
-        return _judged(
-            STAYS, today, float(np.median(before)), 1 + 1 / DAYS_COMPARED, _ADMISSIONS, detail
-        )
 
     def _lately(self, feed: Feed, time: int, beds: _Beds) -> Iterator[Verdict]:
         if feed.name not in self._counts:
@@ -98,13 +103,11 @@ class Health:
         yield overall
         stalled = f"{name} has had few records for {_LAST_HOURS} hours"
         yield _compared(name, latest, beds, _LATEST, stalled)
-        quiet = tuple(
-            ward
-            for n, ward in enumerate(self._ward.categories)
-            if _compared(name, whole, beds.among(self._ward.codes == n), _ON_A_WARD, "").status
-            != OK
-        )
-        if quiet:
+        by_ward = {
+            ward: _compared(name, whole, beds.among(on_it), _ON_A_WARD, "")
+            for ward, on_it in self._wards.items()
+        }
+        if quiet := tuple(ward for ward, verdict in by_ward.items() if verdict.status != OK):
             detail = f"{name} has few records from {', '.join(quiet)}"
             yield overall._replace(status=THIN, detail=detail, wards=quiet)
 
@@ -118,6 +121,18 @@ class Health:
         return _judged(
             feed.name, found.sum(), rate * len(found), dispersion, _SINCE_TRAINING, detail
         )
+
+
+def _moving(source: str, times: Ints, now: int) -> Verdict:
+    """The last day against the days before it or, if it had none, before the last that there was.
+
+    A list that has been frozen for days would otherwise look usual.
+    """
+    yesterday, so_far = np.searchsorted(times, [now - DAY, now], "right")
+    end = min(now - DAY, times[so_far - 1]) if so_far else now
+    before = np.diff(np.searchsorted(times, end - DAY * np.arange(DAYS_COMPARED, -1, -1), "right"))
+    usual, dispersion = float(np.median(before)), 1 + 1 / DAYS_COMPARED
+    return _judged(source, so_far - yesterday, usual, dispersion, _MOVEMENTS, _OUT_OF_DATE[source])
 
 
 def _recent_findings(feed: Feed, beds: Moments, span: int) -> tuple[Ints, Ints]:
@@ -136,7 +151,7 @@ def _compared(source: str, counts: Ints, beds: _Beds, least: float, detail: str)
     today, days = counts[beds.now], [counts[day] for day in beds.before if len(day)]
     if not days:
         return Verdict(source, OK, int(today.sum()), np.nan)
-    rate, before = np.median([day.mean() for day in days]), np.concatenate(days)
+    rate, before = median(day.mean() for day in days), np.concatenate(days)
     dispersion = max(before.var() / max(before.mean(), 1e-9), 1) * (1 + len(today) / len(before))
     return _judged(source, today.sum(), rate * len(today), dispersion, least, detail)
 

@@ -78,8 +78,9 @@ class Job:
             )
 
     def _verdicts(self, time: int) -> list[Verdict]:
-        scheduled = self._census.scheduled
-        return self._census.verdicts.get(int(scheduled[scheduled <= time].max(initial=0)), [])
+        verdicts, scheduled = self._census.verdicts, self._census.scheduled
+        last_scheduled = int(scheduled[scheduled <= time].max(initial=0))
+        return verdicts.get(time) or verdicts.get(last_scheduled, [])
 
     @cached_property
     def _heard(self) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache
 from itertools import product
 
-from fallrisk.concept_maps import SiteMap
+from fallrisk.concept_maps import Concept, SiteMap
 from fallrisk.concept_maps.lines import Line, lines_as_written
 from fallrisk.errors import UnsuitedModelError, listing
 from fallrisk.etl import Site
@@ -25,13 +25,37 @@ def check_for_scoring(training: Training, site: Site) -> list[str]:
         for name in site.settings.leave_out
         if name in training.graph.concepts
     ]
+    changed += [
+        f"{name}.scale.items"
+        for name, was in training.graph.concepts.items()
+        if (now := site.graph.concepts.get(name)) and _items(was) != _items(now)
+    ]
+    changed += ["time_zone"] * (training.time_zone != site.zone)
     is_the_same_map = training.map == map_lines(site)
-    if changed := changed or ([] if is_the_same_map else list(_reread(training, site))):
+    changed = changed or ([] if is_the_same_map else list(_reread(training, site)))
+    if changed := changed or _without_a_source(training, site):
         raise UnsuitedModelError(
             f"{site.path}: the model was trained with another meaning of {listing(changed, 5)}. "
             "Restore that, or train again."
         )
-    return [] if is_the_same_map else ["The map has new lines since the model was trained."]
+    notes = [] if is_the_same_map else ["The map has new lines since the model was trained."]
+    if training.cohort != site.settings.cohort:
+        notes.append("The model was trained on another `cohort`. Validate it on any new patients.")
+    return notes
+
+
+def _without_a_source(training: Training, site: Site) -> list[str]:
+    """As when a source or its `system` is taken out, which leaves the map as it was."""
+    if any(table.columns.system for table in site.settings.events.values()):
+        return []  # its rows may be in any system, and so give any concept
+    lost = {name for name, share in training.usual.items() if share}
+    for source in (*site.settings.events, STAYS):
+        lost -= site.concepts_in(source)
+    return [f"{name}, which no source now gives" for name in sorted(lost)]
+
+
+def _items(concept: Concept) -> object:
+    return concept.scale and concept.scale.items
 
 
 def _reread(training: Training, site: Site) -> Iterator[str]:
@@ -56,7 +80,7 @@ def _reread(training: Training, site: Site) -> Iterator[str]:
             both = maps(line.system if not line.source or (table and table.columns.system) else "")
             for code, value in product(_codes(line), _values(line)):
                 was, now = (_of_the_model(training, one.read(code, value)) for one in both)
-                if any(now.get(target) != says for target, says in was.items()):
+                if was and was != now:
                     changed.add(code)
         yield from (f"the code {code!r} in {name}" for code in sorted(changed))
 

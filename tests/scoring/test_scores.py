@@ -3,6 +3,7 @@ import pytest
 
 import fallrisk
 from fallrisk import InputError, bn
+from fallrisk.training.meaning import check_for_scoring
 from fallrisk.training.record import training_of
 from tests.sites import edited
 
@@ -77,6 +78,9 @@ def test_a_time_without_records_is_refused_not_scored_low(hospitals, model_a, at
     [
         (('"07:00"', "19:00"), "another schedule"),
         (("", "concepts: {age: {cuts: [40, 60, 70]}}"), r"another age\.cuts"),
+        (("Asia/Seoul", "UTC"), "time_zone"),
+        (("system: ICD-10", ""), "which no source now gives"),
+        (("", "concepts: {hendrich: {scale: {items: {new: [0, 1]}}}}"), r"hendrich\.scale"),
     ],
 )
 def test_a_changed_meaning_is_refused(hospitals, model_a, tmp_path, change, message):
@@ -157,3 +161,25 @@ def test_a_protocols_mistakes_come_together(hospitals, model_a, tmp_path):
 def test_another_sites_model_says_so(hospitals, model_a):
     notes = fallrisk.score(hospitals[1].site, model_a, "2015-06-10").attrs["notes"]
     assert notes[0].startswith("The model was trained at Hospital A")
+
+
+def test_a_mapped_code_that_gains_a_meaning_is_refused(hospitals, model_a, tmp_path):
+    site = edited(hospitals[0], tmp_path, ("maps: [", "maps: [more.csv, "))
+    site.with_name("more.csv").write_text("source,code,concept\ndiagnoses,F03*,dizziness\n")
+    with pytest.raises(InputError, match="another meaning of the code"):
+        fallrisk.score(site, model_a, "2015-06-10")
+
+
+def test_a_wider_cohort_is_pointed_out(hospitals, model_a, tmp_path):
+    site = fallrisk.load_site(edited(hospitals[0], tmp_path, ("min_age: 18", "min_age: 0")))
+    assert "another `cohort`" in check_for_scoring(training_of(model_a), site)[0]
+
+
+@pytest.mark.parametrize("option", ["-o", "--log"])
+@pytest.mark.parametrize("name", ["a.model", "scores.db", "map.csv"])
+def test_no_output_lands_on_an_input(hospitals, tmp_path, run, option, name):
+    site = edited(hospitals[0], tmp_path)
+    (target := site.with_name(name)).touch()
+    before = target.read_bytes()
+    assert run("score", site, site.with_name("a.model"), option, target)[0] == 1
+    assert target.read_bytes() == before

@@ -57,7 +57,9 @@ def _events(origin: Origin, request: Request) -> Iterator[pd.DataFrame]:
     described = _descriptions(origin.path)
     for path in _shards_of(origin):
         for part in _parts(origin, path, request):
-            yield _placed_like(part, _as_events(part, described, request))
+            rows = _as_events(part, described, request)
+            standing = rows["standing"].astype("str").mask(rows["time"].isna(), "static")
+            yield _placed_like(part, rows.assign(standing=standing))
 
 
 def _transfers(origin: Origin, request: Request) -> Iterator[pd.DataFrame]:

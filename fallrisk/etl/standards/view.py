@@ -16,6 +16,8 @@ from fallrisk.tables.times import DateOrder
 Standard = Literal["omop", "fhir", "meds"]
 # Every view has this column. Any other value than VALID says why a row does not count.
 STANDING, VALID = "standing", "valid"
+# A view may have this column, with a message for each row that stands for an unreadable record.
+FAULT = "(fault)"
 _ONLY_FOR = {
     "schema_name": "omop",
     "midnights": "omop",

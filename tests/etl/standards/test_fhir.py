@@ -6,7 +6,10 @@ import json
 import pytest
 
 from fallrisk.errors import InputError
-from tests.etl.standards.exports import MAP, coded, write_fhir
+from fallrisk.etl import load_site
+from fallrisk.etl.hospital import read_hospital
+from fallrisk.etl.scope import Scope
+from tests.etl.standards.exports import MAP, coded, write_fhir, write_site
 
 SUBJECT = {"subject": {"reference": "Patient/p1"}}
 DIZZINESS, LORAZEPAM = coded("SNOMED", "404640003"), coded("ATC", "N05BA06")
@@ -365,6 +368,33 @@ def test_a_bad_line_is_refused_with_its_place(export, built, tmp_path, line, mes
         file.write(f"\n{line}\n")
     with pytest.raises(InputError, match=message):
         built(settings, "observation")
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        {"effectiveDateTime": "2015-02-30"},
+        {"effectiveDateTime": "2015-03"},
+        {"medicationReference": {"reference": "Medication/lost"}},
+    ],
+)
+def test_the_daily_job_notes_whose_a_bad_resource_is_and_goes_on(export, tmp_path, fault):
+    stay = encounter(location=[{"location": {"display": "A ward, with no period"}}])
+    tables = {name: {"view": name} for name in ("stays", "transfers")}
+    tables["events"] = {"chart": {"view": "medication_administration"}}
+    site = load_site(write_site(tmp_path, export(stay, dose()) | tables, MAP))
+    with (tmp_path / "bulk/MedicationAdministration.ndjson").open("a") as file:
+        file.write(f"\n{json.dumps(dose(**fault))}\n")
+    spoilt = read_hospital(site, Scope(is_forgiving=True)).account.spoilt
+    assert {key: ids for key, ids in spoilt.items() if ids} == {("chart", "stay"): {"e1"}}
+
+
+@pytest.mark.parametrize(("visits", "state"), [(3, "under_4"), (4, "from_4")])
+def test_a_record_with_two_codes_and_only_a_date_counts_once(export, built, visits, state):
+    code = {"coding": [{"code": "WC"}, {"code": "LOO"}]}
+    settings = export(*[observation(code=code, effectiveDateTime="2015-03-01")] * visits)
+    lines = "source,code,concept\nchart,WC,toilet_visits\nchart,LOO,toilet_visits\n"
+    assert built(settings, "observation", lines).table["toilet_visits"][1] == state
 
 
 def test_encounters_that_are_part_of_each_other_are_refused(export, built):

@@ -56,17 +56,22 @@ def files_by_type(folder: Path) -> dict[str, list[Path]]:
         for line, text in islice(_lines(path), 1):
             is_the_log = path.name.startswith("log.") and b'"resourceType"' not in text
             if not is_the_log:
-                files[_parsed(Resource, line, text).resource_type].append(path)
+                files[parsed(Resource, line, text).resource_type].append(path)
     return dict(files)
 
 
 def latest(folder: Path, kind: type[R], *, needed: bool = False) -> dict[str, tuple[Line, R]]:
     """The last version of each resource of a type, by id."""
     found = versions(folder, kind) if needed or kind.__name__ in files_by_type(folder) else ()
-    return {one.id: (line, one) for line, one, version in found if version.replaced is None}
+    last = (
+        (line, parsed(kind, line, text))
+        for line, text, version in found
+        if version.replaced is None
+    )
+    return {one.id: (line, one) for line, one in last}
 
 
-def versions(folder: Path, kind: type[R]) -> Iterator[tuple[Line, R, Version]]:
+def versions(folder: Path, kind: type[Resource]) -> Iterator[tuple[Line, bytes, Version]]:
     """Every resource of a type. Several exports in one folder may hold versions of the same one."""
     if not (paths := files_by_type(folder).get(kind.__name__)):
         raise NotExportedError(
@@ -75,8 +80,7 @@ def versions(folder: Path, kind: type[R]) -> Iterator[tuple[Line, R, Version]]:
         )
     history = _history(paths, kind.__name__)
     for line, text in _all_lines(paths):
-        resource = _parsed(kind, line, text)
-        yield line, resource, history.get(line, Version())
+        yield line, text, history.get(line, Version())
 
 
 def in_parts(rows: Iterable[Row], columns: Sequence[str]) -> Iterator[pd.DataFrame]:
@@ -95,7 +99,7 @@ def in_parts(rows: Iterable[Row], columns: Sequence[str]) -> Iterator[pd.DataFra
 def _history(paths: list[Path], kind: str) -> dict[Line, Version]:
     hashes = array("q")
     for line, text in _all_lines(paths):
-        resource = _parsed(Resource, line, text)
+        resource = parsed(Resource, line, text)
         if resource.resource_type != kind:
             raise InputError(f"{line}: a bulk file holds one type of resource. Split it by type.")
         hashes.append(hash(resource.id or line))
@@ -104,7 +108,7 @@ def _history(paths: list[Path], kind: str) -> dict[Line, Version]:
         return {}
     by_id = defaultdict(list)
     for line, text in compress(_all_lines(paths), repeated):
-        resource = _parsed(Resource, line, text)
+        resource = parsed(Resource, line, text)
         by_id[resource.id].append((resource.meta, line, hash(text)))
     return {line: version for same in by_id.values() for line, version in _in_order(same)}
 
@@ -146,7 +150,7 @@ def _lines(path: Path) -> Iterator[tuple[Line, bytes]]:
         raise InputError(f"{path}: cannot be read ({error}). Export it again.") from None
 
 
-def _parsed(kind: type[R], line: Line, text: bytes) -> R:
+def parsed(kind: type[R], line: Line, text: bytes) -> R:
     try:
         return kind.model_validate_json(text)
     except ValidationError as error:

@@ -11,7 +11,7 @@ from fallrisk.concept_maps.systems import system_key
 from fallrisk.errors import InputError
 from fallrisk.etl.sources import Request
 from fallrisk.etl.standards.fhir.encounters import Encounters
-from fallrisk.etl.standards.fhir.files import Line, Row, in_parts, latest, versions
+from fallrisk.etl.standards.fhir.files import Line, Row, in_parts, latest, parsed, versions
 from fallrisk.etl.standards.fhir.resources import (
     Coding,
     Concept,
@@ -29,7 +29,7 @@ from fallrisk.etl.standards.fhir.resources import (
     placed,
 )
 from fallrisk.etl.standards.layout import LOCAL, answer, minding_denials
-from fallrisk.etl.standards.view import VALID, Origin
+from fallrisk.etl.standards.view import FAULT, VALID, Origin
 from fallrisk.tables.cells import spelling
 
 Cells = dict[str, str]
@@ -45,7 +45,7 @@ _CODED_AT_DISCHARGE = {"DD", "billing"}
 _OVER = {"inactive", "remission", "resolved"}
 _COLUMNS = (
     *("stay", "patient", "system", "code", "label", "value", "time", "recorded", "stop"),
-    *("retracted", "last_updated", "status", "category", "method", "standing"),
+    *("retracted", "last_updated", "status", "category", "method", "standing", FAULT),
 )
 
 
@@ -163,11 +163,20 @@ def _events(
     kind: type[R],
     rows_of: Callable[[Line, R], Iterable[Cells]],
 ) -> Iterator[pd.DataFrame]:
+    def whose(one: Record) -> Cells:
+        return {"stay": encounters.stay_of(one.encounter.id), "patient": one.subject.id}
+
     def rows() -> Iterator[Row]:
-        for line, one, version in versions(origin.path, kind):
-            whose = {"stay": encounters.stay_of(one.encounter.id), "patient": one.subject.id}
-            for own in rows_of(line, one):
-                cells = whose | {"status": one.status, "last_updated": one.meta.saved} | own
+        for line, text, version in versions(origin.path, kind):
+            try:
+                one = parsed(kind, line, text)
+                own_rows = list(rows_of(line, one))
+            except InputError as fault:
+                yield line, whose(parsed(Record, line, text)) | {FAULT: str(fault)}
+                continue
+            common = whose(one) | {"status": one.status, "last_updated": one.meta.saved}
+            for own in own_rows:
+                cells = common | own
                 if version.revises:
                     cells["recorded"] = one.meta.saved or cells.get("recorded", "")
                 if version.replaced:

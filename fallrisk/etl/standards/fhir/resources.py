@@ -8,7 +8,7 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Annotated
 
-from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, AliasChoices, AwareDatetime, BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 _TIME = re.compile(r"\d{4}(-(0[1-9]|1[0-2])(-\d\d(T.+)?)?)?")
@@ -130,7 +130,8 @@ class Encounter(Resource):
 
 class Record(Resource):
     subject: Reference = Reference()
-    encounter: Reference = Reference()
+    # A MedicationAdministration calls it `context`.
+    encounter: Reference = Field(Reference(), validation_alias=AliasChoices("encounter", "context"))
 
 
 class Result(Element):
@@ -196,7 +197,6 @@ class Dose(Element):
 
 
 class MedicationAdministration(DrugRecord):
-    encounter: Reference = Field(Reference(), alias="context")
     category: Concept = Concept()
     effective_date_time: DateTime = ""
     effective_period: Period = Period()

@@ -1,0 +1,136 @@
+"""Tiny hospitals, in which a faulty record must neither stop the run nor lower a risk unmarked."""
+
+import pandas as pd
+import pytest
+
+from fallrisk.etl import load_site
+from fallrisk.scoring.census import take_census
+from fallrisk.scoring.prediction_time import instant_of
+from fallrisk.training.record import training_of
+
+STAYS = "stay,patient,admitted,discharged,ward\ns1,p1,2015-03-01 06:00,,A\n"
+OTHER = "s2,p2,2015-03-01 06:00,,A\n"
+NOTES = "stay,code,time\ns1,SEEN,2015-03-02 06:00\ns2,SEEN,2015-03-02 06:00\n"
+MOVES = "stay,time,ward\n"
+
+
+@pytest.fixture
+def census(site_file, model_a):
+    """Everyone who is listed on a day, by stay."""
+
+    def take(settings=None, day="2015-03-02", **files):
+        site = load_site(site_file(settings, **{"stays": STAYS + OTHER, "notes": NOTES} | files))
+        time = instant_of(site, day)
+        training = training_of(model_a).model_copy(update={"site": site.name, "usual": {}})
+        taken = take_census(site, training, time, time)
+        rows = pd.concat([taken.windows.table, taken.unscored])
+        rows = rows[rows["time"] == pd.Timestamp(time, unit="s", tz="UTC")]
+        return rows.astype({"stay": "str"}).set_index("stay")
+
+    return take
+
+
+@pytest.mark.parametrize("time", ["", "soon"])
+@pytest.mark.parametrize(
+    ("table", "text", "concept"),
+    [
+        ("notes", NOTES + "s1,BZD,{}\n", "benzodiazepine"),
+        ("falls", "stay,time\ns1,{}\n", "earlier_fall"),
+        ("transfers", MOVES + "s1,{},B\n", "transferred"),
+    ],
+    ids=["notes", "falls", "transfers"],
+)
+def test_a_row_with_no_usable_time_is_not_read_as_no(census, table, text, concept, time):
+    rows = census(**{table: text.format(time)})
+    assert (rows["caution"] != "").to_dict() == {"s1": True, "s2": False}
+    assert rows[concept].astype("str").fillna("-").tolist() == ["-", "no"]
+
+
+def test_a_history_is_doubted_with_its_concept(census):
+    history = {
+        "label": "Benzodiazepine lately",
+        "group": "history",
+        "definition": "One was given in the last three days.",
+        "states": ["no", "yes"],
+        "computed": {"worst_lately": "benzodiazepine"},
+        "prior": {"shares": [0.9, 0.1]},
+    }
+    rows = census({"concepts": {"sedated": history}}, notes=NOTES + "s1,BZD,soon\n")
+    assert rows["sedated"].isna().tolist() == [True, False]
+
+
+def test_a_row_that_says_nothing_needs_no_time(census):
+    assert set(census(notes=NOTES + "s1,SEEN,\n")["caution"]) == {""}
+
+
+def test_a_bad_row_of_an_earlier_stay_does_not_mark_this_one(census):
+    stays = STAYS + "s0,p1,2014-01-01 06:00,2014-01-02 06:00,A\n"
+    notes = "stay,patient,code,time\ns1,p1,SEEN,2015-03-02 06:00\n{},p1,BZD,soon\n"
+    assert not census(stays=stays, notes=notes.format("s0")).loc["s1", "caution"]
+    assert census(stays=stays, notes=notes.format("")).loc["s1", "caution"]
+
+
+@pytest.mark.parametrize("time", ["", "soon"])
+def test_a_bad_row_that_has_only_a_patient_marks_that_patient(census, time):
+    notes = f"patient,code,time\np2,SEEN,2015-03-02 06:00\np1,BZD,{time}\n"
+    assert (census(notes=notes)["caution"] != "").tolist() == [True, False]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_patient_is_listed_if_either_of_two_rows_has_them_in(census, order):
+    rivals = ["s2,p2,2015-02-01 06:00,2015-02-03 06:00,A\n", OTHER][::order]
+    assert "describes it" in census(stays=STAYS + "".join(rivals)).loc["s2", "no_score"]
+
+
+def test_a_report_about_a_stranger_stops_nobody(census):
+    assert len(census(falls="stay,time\nvisitor,2015-03-01 12:00\n")) == 2
+
+
+def test_a_day_of_incidents_need_have_no_fall(census):
+    settings = {"falls": {"reports": {"falls": {"keep": {"Kind": "fall"}}}}}
+    assert len(census(settings, falls="stay,time,Kind\ns1,2015-03-01 12:00,burn\n")) == 2
+
+
+def test_a_record_of_a_second_tool_stops_nobody(census):
+    lines = "source,code,concept\nnotes,H,hendrich\nnotes,M,morse\n"
+    notes = "stay,code,value,time\ns1,H,3,2015-03-02 06:00\ns2,M,25,2015-03-02 06:00\n"
+    assert census(notes=notes, map=lines).loc["s1", "tool_score"] == 3
+
+
+def busy(row):
+    """Twenty patients a day from 1 to 5 March."""
+    return "".join(row.format(n=n, day=f"2015-03-0{n % 5 + 1}") for n in range(100))
+
+
+@pytest.mark.parametrize("day", ["2015-03-07", "2015-03-12"])
+def test_a_list_of_patients_stays_doubted_while_it_is_frozen(census, day):
+    stays = STAYS + OTHER + busy("t{n},q{n},{day} 12:00,,A\n")
+    assert census(stays=stays, day=day)["caution"].str.contains("list of patients").all()
+
+
+def test_transfers_that_stop_are_not_read_as_no_transfer(census):
+    stays = STAYS + OTHER + busy("t{n},q{n},2015-02-01 12:00,,A\n")
+    moves = MOVES + busy("t{n},{day} 12:00,B\n")
+    sound, frozen = (census(stays=stays, transfers=moves, day=f"2015-03-0{d}") for d in (6, 9))
+    assert not sound["caution"].str.contains("transfers").any()
+    assert frozen["caution"].str.contains("transfers").all()
+    assert frozen["transferred"].isna().all()
+
+
+@pytest.mark.parametrize(("last_dose", "sedated"), [("06 18:30", "no"), ("06 07:00", "-")])
+def test_a_feed_that_stops_by_day_marks_the_evenings_admission(census, last_dose, sedated):
+    hours = pd.date_range("2015-03-01 06:30", f"2015-03-{last_dose}", freq="h")
+    others = "".join(f"t{n},q{n},2015-03-01 06:00,,A\n" for n in range(10))
+    rows = census(
+        {"schedule": {"after_admission": "2h"}, "events": {"notes": {"covers": {"stays": "all"}}}},
+        day="2015-03-06 19:10",
+        stays=STAYS + others + "new,p3,2015-03-06 17:10,,A\n",
+        notes="stay,code,time\n" + "".join(f"t{n},BZD,{t}\n" for n in range(10) for t in hours),
+    )
+    assert rows["benzodiazepine"].astype("str").fillna("-").to_dict() == {"new": sedated}
+
+
+@pytest.mark.parametrize("settings", [{}, {"events": None, "maps": None, "falls": None}])
+def test_one_patient_and_no_records(census, settings):
+    rows = census(settings, stays=STAYS, notes="stay,code,time\n")
+    assert rows["benzodiazepine"].isna().to_dict() == {"s1": True}
