@@ -17,7 +17,7 @@ from fallrisk.etl import Site
 from fallrisk.etl.instants import bounds
 from fallrisk.etl.shards import portable
 from fallrisk.etl.site_file import Period
-from fallrisk.progress import within
+from fallrisk.progress import announce, within
 from fallrisk.scoring.job import Job
 from fallrisk.scoring.prediction_time import instant_of, prediction_time
 from fallrisk.scoring.replay import differences, model_of, replayed
@@ -71,6 +71,7 @@ def backfill(site: AnySite, model: AnyModel, first: str | date, last: str | date
     store, rows = store_of(site), []
     work = partial(_backfilled, site if current_client() is None else portable(site), model, end)
     for runs, fresh in in_tasks(work, range(start, end, _DAYS_AT_ONCE * DAY)):
+        announce(f"Storing runs: {len(rows):,} done")
         saved = dict(zip((run.time for run in fresh), store.save(fresh), strict=True))
         for run in runs:
             stored = saved.get(run.time)
