@@ -38,7 +38,10 @@ def summary(sites: pd.DataFrame) -> list[str]:
                 f"{subject} has a median AUROC of {median:.2f} at {count:,} sites, with the middle "
                 f"half from {low:.2f} to {high:.2f}."
             )
-    advice = [f"{what} at {n:,}" for what, n in sites["advice"].value_counts().items()]
+    advice = [
+        f"{what} at {n:,} of {len(sites):,} sites"
+        for what, n in sites["advice"].value_counts().items()
+    ]
     return lines + [f"Advice on the visiting model: {'; '.join(advice).lower()}."] * bool(advice)
 
 

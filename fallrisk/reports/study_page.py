@@ -56,6 +56,7 @@ def _many(study: Study) -> dict[str, Any]:
         "rows": table.astype(object).where(table.notna(), None).to_dict("records"),
         "summary": summary(table),
         "figure": as_data_url(study_figures.overview_figure(table)),
+        "small_counts_shown": (study["sites"]["min_patients"] == 1).any(),
         "few_sites": FEW_SITES,
         "most_pools": MOST_POOLS,
     }
