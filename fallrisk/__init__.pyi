@@ -12,7 +12,6 @@ from .reports.monitoring_page import write_monitoring_page as write_monitoring_p
 from .reports.regression_page import write_regression_report as write_regression_report
 from .reports.study_page import write_report as write_report
 from .training.thresholds import AlertRule as AlertRule
-from .workflows.adjustment import write_adjustment as write_adjustment
 from .workflows.checking import check as check
 from .workflows.concepts import concepts as concepts
 from .workflows.concepts import starter_map as starter_map
@@ -22,6 +21,7 @@ from .workflows.init import init as init
 from .workflows.monitoring import monitor as monitor
 from .workflows.monitoring import update as update
 from .workflows.outputs import write_scores as write_scores
+from .workflows.profiling import write_adjustment as write_adjustment
 from .workflows.profiling import write_cards as write_cards
 from .workflows.profiling import write_outliers as write_outliers
 from .workflows.regression import regress as regress

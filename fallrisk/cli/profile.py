@@ -18,7 +18,12 @@ from fallrisk.errors import InputError, listing
 if TYPE_CHECKING:
     import pandas as pd
 
-_OUTPUTS = ("units", "groups", "overall", "priors", "critical_counts", "tuning")
+# Every table that a `profile` command may write.
+_TABLES = (
+    *("units", "groups", "overall", "priors", "prior_quantiles", "critical_counts", "tuning"),
+    *("coefficients", "standard_coefficients", "ward_quarters", "account"),
+    *("later_measures", "later_forecasts", "later_flags", "later_stability"),
+)
 
 
 def _column(about: str) -> Any:
@@ -48,9 +53,12 @@ HalveFrom = Annotated[
     int, Option(min=2, metavar="N", help="Smoothing halves the past from the Nth period on.")
 ]
 ComparePriors = Annotated[
-    bool, Option("--compare-priors", help="Write each prior's DIC, p-value and flags.")
+    bool, Option("--compare-priors", help="Add each prior's DIC, p-value, flags and Q-Q check.")
 ]
 TablesOnly = Annotated[bool, Option("--tables-only", help="Leave out the HTML report.")]
+MinPatients = Annotated[
+    int, Option(min=1, metavar="N", help="The report shows no smaller count, apart from 0.")
+]
 Encoding = Annotated[str, Option(metavar="NAME", help="The encoding of a CSV table.")]
 
 
@@ -69,6 +77,7 @@ def rates(
     higher_is_better: Higher = False,
     halve_from: HalveFrom = 3,
     compare_priors: ComparePriors = False,
+    min_patients: MinPatients = 5,
     tables_only: TablesOnly = False,
     encoding: Encoding = "utf-8",
 ) -> None:
@@ -91,6 +100,7 @@ def proportions(
     higher_is_better: Higher = False,
     halve_from: HalveFrom = 3,
     compare_priors: ComparePriors = False,
+    min_patients: MinPatients = 5,
     tables_only: TablesOnly = False,
     encoding: Encoding = "utf-8",
 ) -> None:
@@ -113,6 +123,7 @@ def ratios(
     higher_is_better: Higher = False,
     halve_from: HalveFrom = 3,
     compare_priors: ComparePriors = False,
+    min_patients: MinPatients = 5,
     tables_only: TablesOnly = False,
     encoding: Encoding = "utf-8",
 ) -> None:
@@ -136,6 +147,7 @@ def means(
     higher_is_better: Higher = True,
     halve_from: HalveFrom = 3,
     compare_priors: ComparePriors = False,
+    min_patients: MinPatients = 5,
     tables_only: TablesOnly = False,
     encoding: Encoding = "utf-8",
 ) -> None:
@@ -172,11 +184,22 @@ def outliers(
     group: Group = None,
     period: Period = None,
     higher_is_better: Higher = False,
+    min_patients: MinPatients = 5,
     tables_only: TablesOnly = False,
     encoding: Encoding = "utf-8",
 ) -> None:
     """Flag units that miss a target, by the naive, reporting and change rules."""
     _outliers(**locals())
+
+
+def outputs(out: Path) -> list[Path]:
+    return [*(out / f"{name}.csv" for name in _TABLES), out / "report.html"]
+
+
+def say_written(written: list[Path], out: Path) -> None:
+    if stale := [path.name for path in outputs(out) if path.exists() and path not in written]:
+        note([f"Left in {out} from another run: {listing(stale)}."])
+    say(f"Wrote {listing(path.name for path in written)} in {out}.")
 
 
 def _cards(
@@ -186,42 +209,42 @@ def _cards(
     prior: str | None,
     benchmark: tuple[float, float] | None,
     compare_priors: bool,
+    min_patients: int,
     tables_only: bool,
     encoding: str,
     **options: Any,
 ) -> None:
-    from fallrisk.tables import write_table
-
     if prior and benchmark:
         raise InputError("A published benchmark is the prior. Give --prior or --benchmark.")
     if chosen := profiling.Benchmark(*benchmark) if benchmark else prior:
         options["prior"] = chosen
     cards = make(_read(table, out, encoding, options), **options)
     note(cards.notes)
-    written = fallrisk.write_cards(cards, out, page=not tables_only)
-    if compare_priors:
-        written.append(out / "priors.csv")
-        write_table(profiling.compare_priors(cards), written[-1])
+    written = fallrisk.write_cards(
+        cards, out, compare_priors=compare_priors, page=not tables_only, min_patients=min_patients
+    )
     counts = cards.units["verdict"].value_counts(sort=False)
     say(f"Cards: {listing(f'{count:,} {verdict}' for verdict, count in counts.items() if count)}.")
-    say(f"Wrote {listing(written)}.")
+    say_written(written, out)
 
 
-def _outliers(table: Path, out: Path, tables_only: bool, encoding: str, **options: Any) -> None:
+def _outliers(
+    table: Path, out: Path, min_patients: int, tables_only: bool, encoding: str, **options: Any
+) -> None:
     with suppress(TypeError, ValueError):  # then it is absent, or names a column
         options["target"] = float(options["target"])
     found = profiling.find_outliers(_read(table, out, encoding, options), **options)
     note(found.notes)
-    written = fallrisk.write_outliers(found, out, page=not tables_only)
+    written = fallrisk.write_outliers(found, out, page=not tables_only, min_patients=min_patients)
     flags = found.units[["naive", "reporting", "change"]].sum()
     say(f"Flags: {listing(f'{count:,} by the {rule} rule' for rule, count in flags.items())}.")
-    say(f"Wrote {listing(written)}.")
+    say_written(written, out)
 
 
 def _read(table: Path, out: Path, encoding: str, options: dict[str, Any]) -> pd.DataFrame:
     from fallrisk.tables import read_table
 
-    protect_inputs([out / f"{name}.csv" for name in _OUTPUTS], [table])
+    protect_inputs(outputs(out), [table])
     columns = [options["unit"], options.get("events") or options["mean"]]
     return read_table(table, columns, encoding=encoding)
 

@@ -1,6 +1,5 @@
-"""The `profile adjusted` command."""
+"""`fallrisk profile adjusted`: comparing units from a table of patients."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +7,16 @@ from typer import Argument, Option
 
 import fallrisk
 from fallrisk.cli.arguments import protect_inputs
+from fallrisk.cli.profile import (
+    Encoding,
+    Higher,
+    MinPatients,
+    Out,
+    TablesOnly,
+    Unit,
+    outputs,
+    say_written,
+)
 from fallrisk.cli.terminal import note, say
 
 
@@ -16,10 +25,8 @@ def adjusted(
         Path, Argument(metavar="TABLE", help="A row for each patient: CSV, Parquet or .xlsx.")
     ],
     formula: Annotated[str, Option(metavar="TEXT", help='Such as "died ~ age + sex + C(type)".')],
-    unit: Annotated[str, Option(metavar="COLUMN", help="The hospital or ward.")],
-    out: Annotated[
-        Path, Option("--out", "-o", metavar="DIR", help="Write a page and tables here.")
-    ],
+    unit: Unit,
+    out: Out,
     later: Annotated[
         Path | None, Option(metavar="TABLE", help="Test the models on a later period's patients.")
     ] = None,
@@ -39,25 +46,26 @@ def adjusted(
             metavar="TEST", help='Leave out patients: a yes/no column, or "age < 1". Repeatable.'
         ),
     ] = None,
-    higher_is_better: Annotated[
-        bool, Option("--higher-is-better", help="The outcome is a good one, such as survival.")
-    ] = False,
-    encoding: Annotated[str, Option(metavar="NAME", help="The encoding of a CSV file.")] = "utf-8",
+    higher_is_better: Higher = False,
+    min_patients: MinPatients = 5,
+    tables_only: TablesOnly = False,
+    encoding: Encoding = "utf-8",
 ) -> None:
     """Compare hospitals or wards after allowing for their patients' risks."""
     from fallrisk import profiling
     from fallrisk.profiling.adjustment.wording import summary, validation_summary
     from fallrisk.regression.formula import parse_formula
     from fallrisk.tables import read_table
-    from fallrisk.workflows.adjustment import PAGE, files_written
 
-    protect_inputs(files_written(out), [table, later])
+    protect_inputs(outputs(out), [table, later])
     names = [unit, *parse_formula(formula).columns]
     rules = profiling.Eligibility(
         min_cases, max_missing, transferred, max_transferred, tuple(exclude or ())
     )
     patients = read_table(table, names, encoding=encoding)
-    adjustment = profiling.adjust(patients, formula, unit=unit, eligibility=rules)
+    adjustment = profiling.adjust(
+        patients, formula, unit=unit, eligibility=rules, higher_is_better=higher_is_better
+    )
     sentences, notes, validation = summary(adjustment), adjustment.notes, None
     if later:
         validation = profiling.validate_adjustment(
@@ -68,11 +76,12 @@ def adjusted(
             eligibility=rules,
         )
         sentences, notes = sentences + validation_summary(validation), notes + validation.notes
-    fallrisk.write_adjustment(adjustment, out, validation, higher_is_better=higher_is_better)
+    written = fallrisk.write_adjustment(
+        adjustment, out, validation, page=not tables_only, min_patients=min_patients
+    )
     note(notes)
-    if not later and any(path.exists() for path in files_written(out) if "later_" in path.name):
-        note([f"The later_ tables in {out} are from another run."])
-    say("\n".join([*sentences, f"Wrote {out / PAGE} and its tables."]))
+    say("\n".join(sentences))
+    say_written(written, out)
 
 
-COMMANDS: tuple[Callable[..., None], ...] = (adjusted,)
+COMMANDS = (adjusted,)

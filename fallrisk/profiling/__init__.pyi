@@ -1,4 +1,5 @@
 from .adequacy import compare_priors as compare_priors
+from .adequacy import prior_quantiles as prior_quantiles
 from .adjustment.intake import Eligibility as Eligibility
 from .adjustment.models import Adjustment as Adjustment
 from .adjustment.models import adjust as adjust

@@ -1,4 +1,4 @@
-"""How well each prior fits: DIC, the Bayesian p-value, and how many units it flags."""
+"""How well each prior fits: DIC, the Bayesian p-value, its flags, and the Q-Q check."""
 
 import numpy as np
 import pandas as pd
@@ -9,13 +9,15 @@ from fallrisk.profiling.cards import Cards
 from fallrisk.profiling.families import BETA, NORMAL
 from fallrisk.profiling.mixture import Mixture
 from fallrisk.profiling.peers import CERTAIN, compare
-from fallrisk.profiling.priors import PRIORS
+from fallrisk.profiling.priors import PRIORS, choose_prior, moment_prior
 from fallrisk.profiling.returns import models
 from fallrisk.progress import announce
 
 _DRAWS = 4000
 _FEWEST_DRAWS = 200
 _MOST_VALUES = 1_000_000
+_SUBSAMPLES = (5, 10, 25, 50, 75, 95)
+_SHARES = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.975, 0.99)
 
 
 def compare_priors(cards: Cards) -> pd.DataFrame:
@@ -47,6 +49,29 @@ def compare_priors(cards: Cards) -> pd.DataFrame:
             flagged = ((observed < low) | (observed > high)).sum()
             rows.append(labels | {"prior": "interval of the mean", "flagged": flagged})
     return pd.DataFrame(rows).astype({"not_computable": "Int64"})
+
+
+def prior_quantiles(cards: Cards) -> pd.DataFrame:
+    """The Q-Q check of the 25-unit rule: a new unit's quantiles, by moments and by full Bayes.
+
+    Each comparison's units are subsampled in one fixed random order. A sample that has no moment
+    prior is left out.
+    """
+    family, rows = cards.measure.family, []
+    for labels, at in models(cards.units):
+        announce(" ".join(["Subsampling the units", *labels.values()]))
+        shuffled = np.random.default_rng(0).permutation(at)
+        for count in (count for count in _SUBSAMPLES if count <= len(at)):
+            sample = cards.totals[shuffled[:count]], cards.sizes[shuffled[:count]]
+            if moment := moment_prior(family, *sample, corrected=False):
+                priors = {"moment": moment, "full": choose_prior(family, *sample, "full").mixture}
+                rows += [
+                    labels
+                    | {"units": count, "share": share}
+                    | {name: prior.quantile(share).item() for name, prior in priors.items()}
+                    for share in _SHARES
+                ]
+    return pd.DataFrame(rows, columns=[*labels, "units", "share", "moment", "full"])
 
 
 def interval_of_mean(mean: float, variance: float, count: int) -> tuple[float, float]:

@@ -19,7 +19,8 @@ from fallrisk.profiling.smoothing import smooth
 from fallrisk.progress import announce
 from fallrisk.tables import categorical
 
-VERDICTS = ("better", "worse", "no clear difference", "not compared", "not assessable")
+BETTER, WORSE, UNCLEAR, NOT_ASSESSABLE = "better", "worse", "no clear difference", "not assessable"
+VERDICTS = (BETTER, WORSE, UNCLEAR, "not compared", NOT_ASSESSABLE)
 
 
 class Options(TypedDict, total=False):

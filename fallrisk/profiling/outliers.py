@@ -68,20 +68,21 @@ def find_outliers(
     for labels, at in models(rows):
         announce(" ".join(["Applying the rules", *labels.values()]))
         peers = rows.iloc[at]
-        volumes, adverse = peers[measure.volume].to_numpy(), peers["events"].to_numpy()
+        volumes, counted = peers[measure.volume].to_numpy(), peers["events"].to_numpy()
         try:
             value = _target(peers, volumes, target, quantile)
             rules = Rules(value, alpha, omega, kind, higher_is_better)
         except InputError as error:
             raise InputError(": ".join([*labels.values(), str(error)])) from None
-        adverse = volumes - adverse if higher_is_better else adverse
-        judged.append(_judged(rules, adverse, volumes).set_axis(at))
+        judged.append(_judged(rules, counted, volumes).set_axis(at))
         comparisons.append((labels, rules, at))
         counts.append(_labelled(_by_volume(rules, volumes), labels))
-        tunings.append(_labelled(_tuning(rules, adverse, judged[-1], peers), labels))
+        tunings.append(_labelled(_tuning(rules, judged[-1], peers), labels))
     units = rows.drop(columns="target", errors="ignore").join(pd.concat(judged))
     if spared := ((units["chance_acceptable"] < alpha) & (units["reporting"] == 0)).sum():
-        notes.append(f"Units that only the prior would flag, with no event, are not ({spared:,}).")
+        notes.append(
+            f"Faultless units that only the prior would flag are not flagged ({spared:,})."
+        )
     if meeting := ((units["change"] == 1) & (units["naive"] == 0)).sum():
         notes.append(
             f"The change rule flags units whose observed value meets the target ({meeting:,}): "
@@ -139,9 +140,8 @@ def _by_volume(rules: Rules, volumes: Floats) -> pd.DataFrame:
     return table.assign(in_control=good, target=rules.target, out_of_control=bad)
 
 
-def _tuning(
-    rules: Rules, events: Floats, judged: pd.DataFrame, peers: pd.DataFrame
-) -> pd.DataFrame:
+def _tuning(rules: Rules, judged: pd.DataFrame, peers: pd.DataFrame) -> pd.DataFrame:
+    faultless = rules.is_faultless(*peers[["events", rules.measure.volume]].to_numpy().T)
     chance, avoidable = judged[["chance_acceptable", "avoidable_events"]].to_numpy().T
     settings = [
         ("naive", np.nan, judged["naive"].to_numpy(bool)),
@@ -150,7 +150,7 @@ def _tuning(
     ]
     rows = []
     for rule, setting, flagged in settings:
-        flagged = flagged & (events > 0)
+        flagged = flagged & ~faultless
         rows.append({"rule": rule, "setting": setting, "flags": flagged.sum()})
         if "confirmed" in peers:
             reviews = peers["confirmed"][flagged]

@@ -10,6 +10,7 @@ import pandas as pd
 from fallrisk.arrays import Bools, Ints
 from fallrisk.errors import InputError, listing, suggestion
 from fallrisk.profiling.measures import MEAN, PROPORTION, Measure
+from fallrisk.profiling.unit_names import TOTAL, find_totals, one_spelling
 from fallrisk.tables import as_numbers, as_text, categorical, find_column, fold, place
 
 LARGEST = 1e9
@@ -17,7 +18,6 @@ SMALLEST_VOLUME = 1e-9
 KEYS = ("indicator", "group", "period")
 _LABELS = ("unit", *KEYS)
 _WHOLE = ("events", "cases", "respondents")
-_TOTALS = ("total", "totals", "grand total")
 
 
 class Returns(NamedTuple):
@@ -35,14 +35,18 @@ def read_returns(
     rows = pd.DataFrame(
         {role: (as_text if role in _LABELS else as_numbers)(cell) for role, cell in cells.items()}
     )
-    labels, notes = [role for role in _LABELS if role in rows], list[str]()
-    totals = [name for name in rows["unit"].cat.categories if fold(name) in _TOTALS]
+    labels = [role for role in _LABELS if role in rows]
+    units, notes = one_spelling(pd.Categorical(rows["unit"]))
+    totals, remarks = find_totals(units, rows.filter(["events", measure.volume]))
+    rows["unit"], notes = units, notes + remarks
     is_total = rows["unit"].isin(totals).to_numpy()
     for role, cell in cells.items():
         for wrong, fault in _faults(rows, role, measure):
             _refuse(cell, wrong & ~is_total, fault)
     if totals:
-        notes.append(f"Rows named {listing(totals)} are left out ({is_total.sum():,}).")
+        notes.append(
+            f"Left out {is_total.sum():,} of {len(rows):,} rows: {TOTAL} ({listing(totals)})."
+        )
     repeated = rows.duplicated(labels).to_numpy() & ~is_total
     rows = rows[~is_total]
     if repeated.any():

@@ -53,7 +53,9 @@ def summary(cards: Cards, group: Mapping[Any, Any], units: pd.DataFrame, style: 
 def card_text(cards: Cards, row: Mapping[Any, Any], style: str) -> str:
     if pd.notna(row["reason"]):
         return f"{row['reason'].capitalize()}."
-    text = _SEEN[cards.measure].format(**row, value=format(row["observed"], style))
+    text = "The count is small, and so is not shown."
+    if is_shown := pd.notna(row["observed"]):
+        text = _SEEN[cards.measure].format(**row, value=format(row["observed"], style))
     if pd.isna(row["estimate"]):
         return f"{text} An interval is not computable."
     estimate, lower, upper, benchmark = (
@@ -65,7 +67,7 @@ def card_text(cards: Cards, row: Mapping[Any, Any], style: str) -> str:
             "over 99%" if quality > 0.99 else "under 1%" if quality < 0.01 else f"{quality:.0%}"
         )
         text += f" The chance that this is better than the benchmark, {benchmark}, is {chance}."
-    if not row["lower"] <= row["observed"] <= row["upper"]:
+    if is_shown and not row["lower"] <= row["observed"] <= row["upper"]:
         text += " The observed figure is outside that range because part of it is probably chance."
     if row["verdict"] == "no clear difference" and "99.8" in row["funnel_overdispersed"]:
         text += " Still, it lies outside the funnel's outer limits, and deserves a look."

@@ -10,55 +10,61 @@ from fallrisk.profiling.adjustment.validation import Validation
 from fallrisk.profiling.adjustment.wording import summary, validation_summary
 from fallrisk.profiling.families import GAMMA
 from fallrisk.profiling.funnels import Funnel
+from fallrisk.profiling.measures import RATIO
 from fallrisk.profiling.peers import SIGNIFICANT
 from fallrisk.reports.drawing import house_style
 from fallrisk.reports.profile_figures import caterpillar_figure, funnel_figure
-from fallrisk.reports.profile_page import Section, write_profile_page
+from fallrisk.reports.profile_page import (
+    FUNNEL,
+    INTERVALS,
+    MOST_CARDS,
+    Section,
+    funnel_curves,
+    volume_grid,
+    write_profile_page,
+)
+from fallrisk.reports.small_counts import leaves_a_funnel, withhold
 
-_MOST_UNFLAGGED = 60
 _COUNTS = [
     ("unit", "Unit", ""),
     ("cases", "Patients", ",.0f"),
-    ("observed", "Events", ",.0f"),
+    ("events", "Events", ",.0f"),
 ]
 
 
 def write_adjustment_page(
-    adjustment: Adjustment,
-    path: Path,
-    validation: Validation | None = None,
-    *,
-    higher_is_better: bool = False,
+    path: Path, adjustment: Adjustment, validation: Validation | None, min_patients: int
 ) -> None:
-    high, low = ("better", "worse") if higher_is_better else ("worse", "better")
-    verdicts = {"high": high, "low": low, "none": "no clear difference"}
     with house_style():
-        sections = [_shrunken(adjustment, verdicts), _standard(adjustment, verdicts)]
+        sections = [_shrunken(adjustment, min_patients), _standard(adjustment, min_patients)]
     write_profile_page(
         path,
         f"Risk-adjusted comparison: {adjustment.design.formula.outcome_columns[0]}",
         sentences=[
-            *summary(adjustment),
             "A flag is a reason to look, and no proof of good or poor care. Risks that the model "
             "does not hold, and differences in recording, also show up as a unit's effect.",
         ],
         sections=[*sections, *(_later(validation) if validation else ()), _model(adjustment)],
         notes=adjustment.notes + (validation.notes if validation else []),
+        min_patients=min_patients,
     )
 
 
-def _judged(adjustment: Adjustment, flag: str, verdicts: dict[str, str]) -> pd.DataFrame:
-    return adjustment.assessed.assign(verdict=adjustment.assessed[flag].astype(str).map(verdicts))
+def _judged(adjustment: Adjustment, flag: str, expected: str, min_patients: int) -> pd.DataFrame:
+    """In the columns of a report card, where `observed` is the ratio."""
+    units = adjustment.assessed.assign(verdict=adjustment.verdicts(flag))
+    events = units["observed"].astype(float)
+    return withhold(units.assign(events=events, observed=events / units[expected]), min_patients)
 
 
 def _listed(units: pd.DataFrame, order: str) -> pd.DataFrame:
-    if len(units) <= _MOST_UNFLAGGED:
+    if len(units) <= MOST_CARDS:
         return units
     return units[units["verdict"].isin(["better", "worse"])].sort_values(order, ascending=False)
 
 
-def _shrunken(adjustment: Adjustment, verdicts: dict[str, str]) -> Section:
-    units = _judged(adjustment, "shrunken_oe_flag", verdicts)
+def _shrunken(adjustment: Adjustment, min_patients: int) -> Section:
+    units = _judged(adjustment, "shrunken_oe_flag", "expected_typical", min_patients)
     units = units.rename(
         columns={
             "shrunken_oe": "estimate",
@@ -67,20 +73,20 @@ def _shrunken(adjustment: Adjustment, verdicts: dict[str, str]) -> Section:
         }
     )
     figure = caterpillar_figure(
-        units.assign(observed=units["observed"].astype(float) / units["expected_typical"]),
+        units,
         "Events, over those of a typical unit with the same patients",
         1,
         ranked=adjustment.fit.p_no_variation < SIGNIFICANT,
     )
-    caption = "Likely true ratios, with 95% intervals. Where they overlap, the order means little."
     return Section(
         "Each unit against a typical one",
         [
+            *summary(adjustment),
             "The multilevel model draws each unit's ratio towards 1, the more so the fewer its "
             "events. Reliability is the weight that the unit's own figures get.",
             *_cut_short(units),
         ],
-        {caption: figure} if adjustment.fit.sd else None,
+        {INTERVALS: figure} if adjustment.fit.sd else None,
         _listed(units, "estimate"),
         [
             *_COUNTS,
@@ -94,38 +100,37 @@ def _shrunken(adjustment: Adjustment, verdicts: dict[str, str]) -> Section:
     )
 
 
-def _standard(adjustment: Adjustment, verdicts: dict[str, str]) -> Section:
-    units = _judged(adjustment, "oe_flag", verdicts)
-    observed, expected = (units[name].to_numpy(dtype=float) for name in ("observed", "expected"))
+def _standard(adjustment: Adjustment, min_patients: int) -> Section:
+    units = _judged(adjustment, "oe_flag", "expected", min_patients)
+    observed, expected = adjustment.assessed[["observed", "expected"]].to_numpy(dtype=float).T
     # A unit that expects a fraction of an event has a wild ratio, which would flatten the rest.
     shown = units[expected >= min(1, float(np.median(expected)))]
-    sizes = np.geomspace(0.9 * shown["expected"].min(), 1.1 * expected.max(), 200)
-    funnels = {"limits": Funnel(GAMMA, 1)}
-    if (wide := funnels["limits"].widened(observed, expected)).between:
-        funnels["overdispersed"] = wide
-    figure = funnel_figure(
-        shown.assign(volume=shown["expected"], observed=shown["oe"]),
-        {name: funnel.limits(sizes).set_axis(sizes) for name, funnel in funnels.items()},
-        "Observed / expected",
-        "Expected events",
-        1,
-    )
-    caption = "Chance alone leaves at least 95% of units inside the dashed limits."
+    caption, figures = FUNNEL, {}
     if hidden := len(units) - len(shown):
         caption += f" Not drawn: {hidden:,} units that expect less than one event."
+    if leaves_a_funnel(shown):
+        sizes = volume_grid(RATIO, shown["expected"])
+        figures[caption] = funnel_figure(
+            shown.assign(volume=shown["expected"]),
+            funnel_curves(Funnel(GAMMA, 1).widened(observed, expected), sizes, sizes),
+            "Observed / expected",
+            "Expected events",
+            1,
+        )
     return Section(
         "Observed against expected",
         [
+            "A second view. Rely on the verdicts above.",
             "The standard model compares each unit's own count with the average patient's outcome. "
-            "It flags up to one unit in twenty by chance alone, so rely on the verdicts above.",
+            "It flags up to one unit in twenty by chance alone.",
             *_cut_short(units),
         ],
-        {caption: figure},
+        figures,
         _listed(units, "oe"),
         [
             *_COUNTS,
             ("expected", "Expected", ",.1f"),
-            ("oe", "O/E", ".2f"),
+            ("observed", "O/E", ".2f"),
             ("oe_lower", "From", ".2f"),
             ("oe_upper", "To", ".2f"),
             ("verdict", "Verdict", ""),
@@ -134,7 +139,7 @@ def _standard(adjustment: Adjustment, verdicts: dict[str, str]) -> Section:
 
 
 def _cut_short(units: pd.DataFrame) -> list[str]:
-    many = len(units) > _MOST_UNFLAGGED
+    many = len(units) > MOST_CARDS
     return ["Only flagged units are listed here. units.csv holds them all."] if many else []
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
 from fallrisk.reports.drawing import COLOURS, GREY, plain_log_ticks
 
@@ -16,7 +16,7 @@ _MOST_NAMED = 60
 _MOST_LABELLED = 8
 _MOST_VECTORS = 1000  # more marks than this are drawn as a picture, which keeps the page small
 # Shape as well as colour, for print.
-_MARKS = {"worse": (COLOURS[1], "s"), "better": (COLOURS[0], "D"), "other": (GREY, "o")}
+_MARKS = {"better": (COLOURS[0], "D"), "worse": (COLOURS[1], "s")}
 _LINES = {"95": "--", "99.8": "-"}
 
 
@@ -60,9 +60,8 @@ def _keep_in_view(axes: Axes, units: pd.DataFrame) -> None:
     """Draw the observed values, but let no wild one squeeze the intervals."""
     low, high = units["lower"].min(), units["upper"].max()
     near = units[units["observed"].between(2 * low - high, 2 * high - low)]
-    axes.scatter(
-        near["observed"], near.index, c="black", marker="x", s=16, lw=0.8, label="observed"
-    )
+    label = "observed" if len(near) else None
+    axes.scatter(near["observed"], near.index, c="black", marker="x", s=16, lw=0.8, label=label)
 
 
 def funnel_figure(
@@ -75,7 +74,7 @@ def funnel_figure(
     percent: bool = False,
     acceptable: tuple[float, float] | None = None,
 ) -> Figure:
-    """`units` has `unit`, `volume`, `observed` and `verdict`.
+    """`units` has `unit`, `volume`, `observed` and `verdict`. One `observed` at least is not blank.
 
     Each of the named `curves` is indexed by volume, and has a column for each line. The columns
     of `Funnel.limits` are dashed for 95%. The `acceptable` range is shaded.
@@ -87,6 +86,7 @@ def funnel_figure(
             side, _, level = str(column).partition("_")
             legend = None if side == "lower" else f"{level}% {name}" if level else name
             axes.plot(line, color=colour, linestyle=_LINES.get(level, "-"), lw=1.1, label=legend)
+    count, units = len(units), units.dropna(subset="observed")
     many = len(units) > _MOST_VECTORS
     for name, rows, colour, marker in _by_verdict(units):
         dots: dict[str, Any] = {
@@ -102,10 +102,13 @@ def funnel_figure(
     ends = [*shown, centre, *(v for c in curves.values() for v in c.iloc[len(c) * 2 // 3].dropna())]
     margin = 0.08 * (np.ptp(ends) or 1)
     axes.set(xlabel=volume_label, ylabel=label, ylim=(min(ends) - margin, max(ends) + margin))
-    if beyond := (~units["observed"].between(*axes.get_ylim())).sum():
-        axes.set_title(f"Off the scale: {beyond:,} of {len(units):,} units", loc="right", size=8)
+    beyond = (~units["observed"].between(*axes.get_ylim())).sum()
+    absent = {"Small counts, not drawn": count - len(units), "Off the scale": beyond}
+    remarks = (f"{why}: {number:,} of {count:,} units." for why, number in absent.items() if number)
+    axes.set_title(" ".join(remarks), loc="right", size=8)
     if acceptable:
-        axes.axhspan(*acceptable, color=GREY, alpha=0.12, linewidth=0, label="meets the target")
+        low, high = np.clip(acceptable, *axes.get_ylim())
+        axes.axhspan(low, high, color=GREY, alpha=0.12, linewidth=0, label="meets the target")
     if units["volume"].max() > 30 * units["volume"].min():
         axes.set_xscale("log")
         plain_log_ticks(axes.xaxis)
@@ -148,8 +151,14 @@ def trend_figure(units: pd.DataFrame, label: str, *, percent: bool = False) -> F
     by_unit = units.groupby("unit", sort=False)
     across = min(4, len(by_unit))
     down = -(-len(by_unit) // across)
-    figure = Figure(figsize=(_WIDTH, 1.3 + 1.5 * down))
-    panels = figure.subplots(down, across, squeeze=False).ravel()
+    # Margins are set by hand, since measuring so many panels takes longer than drawing them.
+    below, above = 0.25 + 0.07 * max(map(len, periods)), 0.65
+    height = below + above + 1.4 * down
+    figure = Figure(figsize=(_WIDTH, height))
+    figure.set_layout_engine("none")
+    margins = {"left": 0.08, "right": 0.99, "bottom": below / height, "top": 1 - above / height}
+    spacing = margins | {"hspace": 0.3, "wspace": 0.08}
+    panels = figure.subplots(down, across, squeeze=False, gridspec_kw=spacing).ravel()
     low = min(units["smoothed_lower"].min(), units["observed"].quantile(0.02))
     high = max(units["smoothed_upper"].max(), units["observed"].quantile(0.98))
     margin, x = 0.06 * (high - low), np.arange(len(periods))
@@ -160,26 +169,29 @@ def trend_figure(units: pd.DataFrame, label: str, *, percent: bool = False) -> F
         axes.plot(x, rows["smoothed"], ".-", color=COLOURS[0], label="smoothed")
         axes.plot(x, rows["observed"], "x", color="black", ms=4, mew=0.8, label="observed")
         axes.plot(x, rows["benchmark"], "--", color=GREY, linewidth=1, label="benchmark")
-        axes.set_title(_short(unit), size=9)
+        axes.set_title(_short(unit), size=9, y=1)
         axes.set(xlim=(-0.4, len(x) - 0.6), ylim=(low - margin, high + margin))
         lowest = position >= len(by_unit) - across
         axes.set_xticks(*((x, periods) if lowest else ([], [])), rotation=90, size=8)
-        axes.yaxis.set_major_locator(MaxNLocator(3))
+        axes.yaxis.set_major_locator(NullLocator() if position % across else MaxNLocator(3))
         if percent:
             axes.yaxis.set_major_formatter(PercentFormatter(1))
     for axes in panels[len(by_unit) :]:
         axes.remove()
-    figure.supylabel(label, size=10)
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
+    figure.supylabel(label, size=10, x=0.005)
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="upper center", ncols=4)
     return figure
 
 
 def _by_verdict(units: pd.DataFrame) -> list[tuple[str, pd.DataFrame, str, str]]:
-    kinds = units["verdict"].astype(str).where(units["verdict"].isin(list(_MARKS)), "other")
+    """Those that stand out come last, and so are drawn on top."""
+    verdicts = units["verdict"].astype(str)
+    rest = verdicts[~verdicts.isin(list(_MARKS))].unique()
+    marks = dict.fromkeys(rest, (GREY, "o")) | _MARKS
     return [
-        ("no clear difference" if kind == "other" else kind, units[kinds == kind], *mark)
-        for kind, mark in reversed(_MARKS.items())
-        if (kinds == kind).any()
+        (name, rows, colour, marker)
+        for name, (colour, marker) in marks.items()
+        if len(rows := units[verdicts == name])
     ]
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -15,18 +15,28 @@ from fallrisk.arrays import Floats
 from fallrisk.errors import listing
 from fallrisk.profiling.cards import Cards
 from fallrisk.profiling.funnels import Funnel
-from fallrisk.profiling.measures import MEAN, PROPORTION, Measure
+from fallrisk.profiling.measures import MEAN, PROPORTION, RATIO, Measure
 from fallrisk.profiling.peers import SIGNIFICANT
 from fallrisk.profiling.wording import card_text, figure_style, summary
 from fallrisk.progress import announce
 from fallrisk.reports.drawing import as_data_url, house_style
 from fallrisk.reports.pages import write_page
 from fallrisk.reports.profile_figures import caterpillar_figure, funnel_figure, trend_figure
+from fallrisk.reports.small_counts import cells, explanation, leaves_a_funnel, withhold
 
 MOST_SECTIONS = 24
 MOST_CARDS = 60  # in a section. Beyond it, the flagged units come first.
 MOST_ROWS = 200
 PERIODS_SHOWN = 8
+INTERVALS = (
+    "Each unit's likely true value, with its 95% interval. Where intervals overlap, the order "
+    "means little."
+)
+FUNNEL = (
+    "Observed values against size. Chance alone leaves about 95% of units inside the dashed lines "
+    "and 99.8% inside the solid ones. Overdispersed limits, where drawn, also allow for the usual "
+    "differences between units. Marks show the verdicts."
+)
 
 
 @dataclass(frozen=True)
@@ -51,13 +61,18 @@ def write_profile_page(
     sentences: Sequence[str] = (),
     sections: Sequence[Section] = (),
     notes: Sequence[str] = (),
+    min_patients: int,
 ) -> None:
-    """In order: `sentences`, each peer group's latest period, the `sections`, cards and notes."""
+    """In order: `sentences`, each peer group's latest period, the `sections`, cards and notes.
+
+    The `sections` have had their own small counts withheld.
+    """
     announce("Drawing the report")
     notes = [*notes]
     for one in cards:
         notes += [f"{one.name}: {note}" if len(cards) > 1 else note for note in one.notes]
-    latest = list(islice((view for one in cards for view in _latest(one)), MOST_SECTIONS + 1))
+    views = (view for one in cards for view in _latest(one, min_patients))
+    latest = list(islice(views, MOST_SECTIONS + 1))
     if len(latest) > MOST_SECTIONS:
         notes.append(f"This page shows the first {MOST_SECTIONS} comparisons. The tables hold all.")
         latest.pop()
@@ -73,6 +88,7 @@ def write_profile_page(
         path,
         title=title,
         sentences=sentences,
+        privacy=explanation(min_patients) if min_patients > 1 else "",
         sections=parts,
         cards=by_unit,
         notes=notes,
@@ -102,6 +118,14 @@ def volume_grid(measure: Measure, volumes: pd.Series) -> Floats:
     return np.unique(np.ceil(grid)) if measure is PROPORTION else grid
 
 
+def funnel_curves(funnel: Funnel, sizes: Floats, volumes: Floats) -> dict[str, pd.DataFrame]:
+    """The exact limits, and the overdispersed ones if they differ."""
+    funnels = {"limits": replace(funnel, between=0)}
+    if funnel.between:
+        funnels["overdispersed"] = funnel
+    return {name: one.limits(sizes).set_axis(volumes) for name, one in funnels.items()}
+
+
 @dataclass(frozen=True)
 class _View:
     """A peer group's latest period, and the periods that led to it."""
@@ -125,11 +149,12 @@ class _View:
         return pd.concat([worse, better]).head(MOST_CARDS)
 
 
-def _latest(cards: Cards) -> Iterator[_View]:
+def _latest(cards: Cards, min_patients: int) -> Iterator[_View]:
     keys = [key for key in ("indicator", "group") if key in cards.units]
     groups = cards.groups.drop_duplicates(keys, keep="last") if keys else cards.groups.tail(1)
     for group in groups.to_dict("records"):
-        units = history = cards.units[(cards.units[keys] == [group[k] for k in keys]).all(axis=1)]
+        peers = cards.units[(cards.units[keys] == [group[k] for k in keys]).all(axis=1)]
+        units = history = withhold(peers, min_patients)
         if "period" in group:
             units = history[history["period"] == group["period"]]
             ago = units["period"].cat.codes.iloc[0] - history["period"].cat.codes
@@ -143,17 +168,14 @@ def _section(view: _View) -> Section:
     label, percent = measure.label.capitalize(), measure is PROPORTION
     ranked = view.group["variation_p"] < SIGNIFICANT
     sentences = summary(view.cards, view.group, units, style)
+    benchmark = view.group["benchmark"]
     figures = {
-        "Each unit's likely true value, with its 95% interval. Where intervals overlap, the order "
-        "means little.": caterpillar_figure(
-            units, label, view.group["benchmark"], ranked=ranked, percent=percent
-        ),
-        "Observed values against size. Chance alone leaves about 95% of units inside the dashed "
-        "lines and 99.8% inside the solid ones. Overdispersed limits, where drawn, also allow for "
-        "the usual differences between units. Marks show the cards' verdicts.": _funnel(view),
+        INTERVALS: caterpillar_figure(units, label, benchmark, ranked=ranked, percent=percent)
     }
+    if leaves_a_funnel(units):
+        figures[FUNNEL] = _funnel(view)
     shown = view.carded()
-    history = view.history[view.history["unit"].isin(shown["unit"])].dropna(subset="observed")
+    history = view.history[view.history["unit"].isin(shown["unit"]) & view.history["reason"].isna()]
     if "period" in history and history.dropna(subset="smoothed")["period"].nunique() > 1:
         caption = "Trends. Smoothing steadies small numbers, but is slow to show a real change."
         figures[caption] = trend_figure(history, label, percent=percent)
@@ -168,8 +190,8 @@ def _section(view: _View) -> Section:
         ("unit", "Unit", ""),
         *([] if measure is MEAN else [("events", "Events", ",.0f")]),
         (measure.volume, measure.volume.capitalize(), measure.volume_style),
-        ("observed", "Observed", style),
-        ("estimate", "Likely true value", style),
+        ("observed", "O/E" if measure is RATIO else "Observed", style),
+        ("estimate", "Likely true", style),
         ("lower", "From", style),
         ("upper", "To", style),
         ("quality_index", "Quality index", ".2f"),
@@ -183,12 +205,10 @@ def _funnel(view: _View) -> Figure:
     units = view.units[view.units["reason"].isna()].rename(columns={measure.volume: "volume"})
     volumes = volume_grid(measure, units["volume"])
     sizes = volumes * view.cards.sizes[units.index[0]] / units["volume"].iloc[0]
-    funnels = {"limits": Funnel(measure.family, group["funnel_centre"])}
-    if between := group["funnel_between"]:
-        funnels["overdispersed"] = Funnel(measure.family, group["funnel_centre"], between)
+    funnel = Funnel(measure.family, group["funnel_centre"], group["funnel_between"])
     return funnel_figure(
         units,
-        {name: funnel.limits(sizes).set_axis(volumes) for name, funnel in funnels.items()},
+        funnel_curves(funnel, sizes, volumes),
         measure.label.capitalize(),
         measure.volume.capitalize(),
         group["funnel_centre"],
@@ -202,7 +222,7 @@ def _drawn(section: Section) -> dict[str, object]:
         "heading": section.heading,
         "sentences": section.sentences,
         "figures": {text: as_data_url(figure) for text, figure in (section.figures or {}).items()},
-        "rows": table.head(MOST_ROWS).to_dict("records"),
+        "rows": cells(table.head(MOST_ROWS)),
         "rows_left_out": max(0, len(table) - MOST_ROWS),
         "columns": section.columns,
     }

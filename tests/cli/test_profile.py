@@ -67,6 +67,27 @@ def test_outliers(profile):
     assert "The target is 3.20" in page()
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        ("rates", *COLUMNS, "--days", "days"),
+        ("proportions", *COLUMNS, "--cases", "days"),
+        ("outliers", *COLUMNS, "--days", "days", "--target", 1),
+        ("adjusted", "--unit", "ward", "--formula", "cbind(falls, days - falls) ~ 1"),
+    ],
+)
+def test_a_small_count_is_in_the_tables_but_on_the_page_only_if_asked(profile, options):
+    text = "ward,falls,days\nA,4,1200\nB,0,900\nC,25,1500\n"
+    assert profile(*options, text=text)[0] == 0
+    assert 4 in pd.read_csv("out/units.csv").iloc[0].tolist()
+    assert ("<td>not shown</td>" in page(), "<td>25</td>" in page()) == (True, True)
+    giveaways = ">A</td><td>4<", "1,200</td><td>4<", "4 in 1,", "4 of 1,", "3.33"
+    assert not any(giveaway in page() for giveaway in giveaways)
+    profile(*options, "--min-patients", 1, text=text)
+    assert any(giveaway in page() for giveaway in giveaways)
+    assert profile(*options, text="ward,falls,days\nA,4,1200\nB,3,900\n")[0] == 0
+
+
 def test_the_input_is_never_overwritten(run):
     Path("units.csv").write_text(WARDS)
     code, _, error = run("profile", "rates", "units.csv", *COLUMNS, "--days", "days", "-o", ".")

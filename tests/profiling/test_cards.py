@@ -196,10 +196,21 @@ def test_groups_and_indicators_are_modelled_apart():
     assert list(overall["overall_index"].isna()) == [0, 0, 0, 0, 1, 0]
 
 
+def test_a_total_is_known_by_its_size_and_a_unit_in_any_letter_case():
+    cards = rates(table([1, 2, 3, 5], [300, 400, 500, 900], u=["Ash", "Total", "ash", "Elm"]))
+    assert cards.units[["unit", "events"]].to_numpy().tolist() == [
+        ["Ash", 4],
+        ["Total", 2],
+        ["Elm", 5],
+    ]
+    assert "taken as one unit: Ash." in cards.notes[0]
+    assert "Total is taken as a unit" in cards.notes[1]
+
+
 def test_repeated_rows_are_added_and_totals_left_out():
     cards = rates(table([1, 2, None, 5, 8], [300, 400, 500, 900, 2100], u=[*"AAAB", "Total"]))
     assert cards.units[["events", "days"]].to_numpy().tolist() == [[3, 700], [5, 900]]
-    assert "Total are left out (1)" in cards.notes[0]
+    assert "Left out 1 of 5 rows: a total" in cards.notes[0]
     assert "empty cell are left out (1)" in cards.notes[1]
 
 

@@ -96,3 +96,29 @@ def test_the_default_covers_the_truth_and_beats_raw_rates(rate):
         errors.append([abs(units["estimate"] - true).mean(), abs(events / sizes - true).mean()])
     assert 0.93 < np.mean(covered) < 0.99
     assert all(ours < raw for ours, raw in errors)
+
+
+@pytest.mark.parametrize("make", ["rate", "proportion", "mean"])
+def test_the_qq_check_against_draws_of_a_new_unit(make):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"u": range(95), "z": random.poisson(random.gamma(4, 10, 95)), "n": 900})
+    columns = {
+        "rate": {"events": "z", "days": "n"},
+        "proportion": {"events": "z", "cases": "n"},
+        "mean": {"mean": "z", "sd": "sd", "respondents": "n"},
+    }
+    cards = getattr(profiling, f"{make}_cards")(table.assign(sd=9), unit="u", **columns[make])
+    found = profiling.prior_quantiles(cards)
+    assert list(found["units"].unique()) == [5, 10, 25, 50, 75, 95]
+
+    family, five = cards.measure.family, np.random.default_rng(0).permutation(95)[:5]
+    prior = compare(family, cards.totals[five], cards.sizes[five], "full").prior
+    chosen = random.choice(len(prior.weights), 40_000, p=prior.weights)
+    drawn = family.distribution(prior.total[0, chosen], prior.size[0, chosen]).rvs(random_state=0)
+    for row in found.query("units == 5").itertuples():
+        assert (drawn < row.full).mean() == pytest.approx(row.share, abs=0.01)
+
+    tails = found.set_index(["share", "units"])[["moment", "full"]]
+    widths = tails.loc[0.99] - tails.loc[0.01]
+    thinness = widths["moment"] / widths["full"]
+    assert thinness[5] < 0.85 < thinness[95]

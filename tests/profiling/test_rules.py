@@ -1,4 +1,5 @@
 from fractions import Fraction
+from math import ceil, floor
 
 import numpy as np
 import pandas as pd
@@ -48,16 +49,22 @@ def test_how_the_rules_compare_by_volume():
 
 @given(st.integers(1, 99), st.booleans())
 def test_meeting_the_target_exactly_is_not_flagged(percent, higher):
-    worst = Fraction(100 - percent if higher else percent, 100)
     counts = Rules(percent / 100, higher_is_better=higher).critical_counts(np.arange(1, 301))
-    assert list(counts["naive"]) == [int(worst * cases) + 1 for cases in range(1, 301)]
+    due = [Fraction(percent, 100) * cases for cases in range(1, 301)]
+    assert list(counts["naive"]) == [ceil(n) - 1 if higher else floor(n) + 1 for n in due]
 
 
-@given(st.sampled_from(["proportion", "rate", "ratio"]), st.floats(0.01, 0.9), st.integers(1, 400))
-def test_units_are_flagged_from_the_critical_count_on(kind, target, volume):
-    rules, events = Rules(target, kind=kind), np.arange(volume + 1.0)
+@given(
+    st.sampled_from(["proportion", "rate", "ratio"]),
+    st.floats(0.01, 0.9),
+    st.integers(1, 400),
+    st.booleans(),
+)
+def test_units_are_flagged_from_the_critical_count_on(kind, target, volume, higher):
+    rules, events = Rules(target, kind=kind, higher_is_better=higher), np.arange(volume + 1.0)
     for rule, count in rules.critical_counts([volume]).iloc[0].items():
-        assert (rules.flags(rule, events, np.array(volume)) == (events >= count)).all()
+        beyond = events <= count if higher else events >= count
+        assert (rules.flags(rule, events, np.array(volume)) == beyond).all()
 
 
 @pytest.mark.parametrize(("kind", "volume"), [("rate", 2500), ("ratio", 2.5)])
@@ -79,6 +86,39 @@ def test_higher_is_better_mirrors_lower():
     assert list(found.critical_counts["sensitivity"]) == pytest.approx(
         [0.5886, 0.1958, 0.3704], abs=1e-4
     )
+
+
+@pytest.mark.parametrize(("kind", "volume"), [("rate", 2500), ("ratio", 2.5)])
+def test_a_rate_that_should_be_high_against_integration(kind, volume):
+    rules, posterior = Rules(6, kind=kind, higher_is_better=True), stats.gamma(11.5, scale=1 / 2.5)
+    assert rules.acceptable(11, volume) == pytest.approx(posterior.sf(6))
+    assert rules.avoidable(11, volume) == pytest.approx(
+        2.5 * posterior.expect(lambda x: 6 - x, ub=6)
+    )
+    assert rules.critical_counts([volume])["naive"].item() == 14
+    assert (rules.in_control, rules.out_of_control) == pytest.approx((8, 4))
+
+
+@pytest.mark.parametrize("higher", [False, True])
+@pytest.mark.parametrize(("volume", "per"), [("days", 1000), ("expected", 1)])
+def test_sensitivity_specificity_and_ppv_of_rates_and_ratios_against_simulation(
+    volume, per, higher
+):
+    good, bad = (4, 2) if higher else (2, 4)
+    true = np.repeat([good, bad], 10_000)
+    events = np.random.default_rng(0).poisson(5 * true)
+    table = pd.DataFrame({"u": range(len(true)), "z": events, "n": 5 * per, "c": 1 * (true == bad)})
+    options = {volume: "n", "target": 3, "confirmed": "c", "higher_is_better": higher}
+    found = find_outliers(table, unit="u", events="z", **options)
+    exact, seen = found.critical_counts, found.units.groupby(true)[list(RULES)].mean().astype(float)
+    sensitivity, false_flags = exact["sensitivity"], 1 - exact["specificity_in_control"]
+    assert list(sensitivity) == pytest.approx(list(seen.loc[bad]), abs=0.015)
+    assert list(false_flags) == pytest.approx(list(seen.loc[good]), abs=0.015)
+    chosen = found.tuning.query("rule == 'naive' or setting in (0.05, 2)")
+    ppv = sensitivity / (sensitivity + false_flags)
+    assert list(chosen["ppv"]) == pytest.approx(list(ppv), abs=0.015)
+    assert found.tuning.query("rule == 'reporting'")["flags"].is_monotonic_increasing
+    assert found.tuning.query("rule == 'change'")["flags"].is_monotonic_decreasing
 
 
 def test_the_prior_alone_flags_nobody():

@@ -8,13 +8,12 @@ import pandas as pd
 
 from fallrisk.arrays import Bools, Ints
 from fallrisk.errors import InputError, listing
+from fallrisk.profiling.unit_names import TOTAL, find_totals, one_spelling
 from fallrisk.regression.design import Cases, complete_rows, learn_cases, read_outcome
 from fallrisk.regression.expressions import Columns, parse_expression
 from fallrisk.regression.formula import Formula
 from fallrisk.tables import find_column, fold, place
 from fallrisk.tables.cells import number
-
-_TOTALS = ("total", "totals", "grand total")
 
 
 @dataclass(frozen=True)
@@ -84,12 +83,15 @@ def take_in(table: pd.DataFrame, formula: Formula, unit: str, rules: Eligibility
         raise InputError(
             f"{unit!r} names the units, which the model adds. Take it out of the formula."
         )
-    codes, names = _units(columns, unit)
+    units, notes = _units(columns, unit)
+    codes, names = units.codes.astype(np.int64), units.categories
     events, trials = read_outcome(formula, columns)
     complete = complete_rows(formula, columns, trials)
     roster = pd.DataFrame({"unit": names, "reason": None}, dtype="str")
-    empty = table.attrs.get("empty_rows")
-    notes = [f"Skipped {empty:,} empty rows."] if empty else []
+    totals, remarks = find_totals(units, pd.DataFrame({"events": events, "cases": trials}))
+    notes += remarks
+    if empty := table.attrs.get("empty_rows"):
+        notes.append(f"Skipped {empty:,} empty rows.")
     intake = Intake(table, codes, np.ones(len(table), dtype=bool), roster, notes)
     if (codes < 0).any():
         intake = intake.without_rows(codes < 0, f"{unit} is blank")
@@ -101,7 +103,7 @@ def take_in(table: pd.DataFrame, formula: Formula, unit: str, rules: Eligibility
     tests = {
         test: _holds(test, columns) for test in filter(None, (rules.transferred, *rules.exclude))
     }
-    intake = intake.without_units(np.isin([*map(fold, names)], _TOTALS), "a total, and no unit")
+    intake = intake.without_units(names.isin(totals), TOTAL)
     intake = intake.without_units(cases < rules.min_cases, f"fewer than {rules.min_cases} cases")
     for rows, most, fault in (
         (tests.get(rules.transferred or ""), rules.max_transferred, "were transferred"),
@@ -115,15 +117,14 @@ def take_in(table: pd.DataFrame, formula: Formula, unit: str, rules: Eligibility
     return intake.without_units(count(intake.eligible & complete) == 0, "no complete, eligible row")
 
 
-def _units(columns: Columns, unit: str) -> tuple[Ints, list[str]]:
-    """Each row's position among the names. Their order is the same in any table."""
+def _units(columns: Columns, unit: str) -> tuple[pd.Categorical, list[str]]:
+    """Each row's unit, and notes. The units' order is the same in any table."""
     cells = columns.text(unit).remove_unused_categories()
     if not len(cells.categories):
         raise InputError(f"{place(columns.table)}: no row names its unit in {unit!r}.")
-    spellings = {fold(name): name for name in reversed(cells.categories)}
-    keys = sorted(spellings, key=lambda key: (np.nan_to_num(number(key)), key))
-    positions = pd.Index(keys).get_indexer(cells.categories.map(fold))
-    return np.append(positions, -1)[cells.codes], [spellings[key] for key in keys]
+    units, notes = one_spelling(cells)
+    keys = {name: (np.nan_to_num(number(fold(name))), fold(name)) for name in units.categories}
+    return units.reorder_categories(sorted(keys, key=keys.__getitem__)), notes
 
 
 def _holds(test: str, columns: Columns) -> Bools:

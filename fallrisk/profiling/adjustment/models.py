@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, gammaincinv, ndtr, ndtri
+from scipy.special import expit, ndtr, ndtri
 
 from fallrisk.arrays import Floats, Ints
 from fallrisk.errors import listing
+from fallrisk.metrics import poisson_interval
 from fallrisk.profiling.adjustment.fixed_effects import fixed_effects
 from fallrisk.profiling.adjustment.intake import Eligibility, Intake, take_in
+from fallrisk.profiling.cards import BETTER, NOT_ASSESSABLE, UNCLEAR, WORSE
 from fallrisk.profiling.families import GAMMA
 from fallrisk.profiling.funnels import POSITIONS, Funnel
 from fallrisk.progress import announce
@@ -34,6 +36,13 @@ class Adjustment:
     fit: RandomInterceptFit
     unit_level_terms: list[str]  # those that are the same for all of a unit's patients
     notes: list[str]
+    higher_is_better: bool = False
+
+    def verdicts(self, flag: str) -> pd.Series:
+        """A column of flags, in the words of the report cards."""
+        high, low = (BETTER, WORSE) if self.higher_is_better else (WORSE, BETTER)
+        words = {"high": high, "low": low, "none": UNCLEAR}
+        return self.units[flag].astype("str").map(words).fillna(NOT_ASSESSABLE)
 
     @property
     def assessed(self) -> pd.DataFrame:
@@ -67,7 +76,12 @@ class Adjustment:
 
 
 def adjust(
-    table: pd.DataFrame, formula: str, *, unit: str, eligibility: Eligibility | None = None
+    table: pd.DataFrame,
+    formula: str,
+    *,
+    unit: str,
+    eligibility: Eligibility | None = None,
+    higher_is_better: bool = False,
 ) -> Adjustment:
     """Compare the units of a table of patients, allowing for the formula's covariates."""
     parsed = parse_formula(formula)
@@ -85,8 +99,10 @@ def adjust(
             f"No finite fixed effect exists for {listing(lacking, most=5)} ({len(lacking):,} in "
             "all), as when all of a unit's patients had the same outcome. The other measures hold."
         )
+    adjustment = replace(adjustment, units=units, notes=notes, higher_is_better=higher_is_better)
+    units.insert(1, "verdict", adjustment.verdicts("shrunken_oe_flag"))
     units["reason"] = units.pop("reason")
-    return replace(adjustment, units=units, notes=notes)
+    return adjustment
 
 
 def fit_models(intake: Intake, cases: Cases) -> Adjustment:
@@ -105,12 +121,6 @@ def fit_models(intake: Intake, cases: Cases) -> Adjustment:
             "and the shrunken intervals may be too narrow."
         )
     return Adjustment(roster, cases.design, fit, _unit_level_terms(cases, units), notes)
-
-
-def poisson_interval(observed: Floats) -> tuple[Floats, Floats]:
-    """The exact 95% interval for the mean of a count."""
-    lower = np.where(observed > 0, gammaincinv(observed, 0.025), 0)
-    return lower, gammaincinv(observed + 1, 0.975).astype(float)
 
 
 def unit_sums(units: Ints, values: Floats, count: int = 0) -> Floats:

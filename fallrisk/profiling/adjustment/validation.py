@@ -9,15 +9,9 @@ from scipy.special import expit
 
 from fallrisk.arrays import Bools, Floats
 from fallrisk.errors import InputError
-from fallrisk.metrics import Resamples, ranking_measures, scoring_rules
+from fallrisk.metrics import Resamples, poisson_interval, ranking_measures, scoring_rules
 from fallrisk.profiling.adjustment.intake import Eligibility, Intake, take_in
-from fallrisk.profiling.adjustment.models import (
-    FLAGS,
-    Adjustment,
-    fit_models,
-    poisson_interval,
-    unit_sums,
-)
+from fallrisk.profiling.adjustment.models import FLAGS, Adjustment, fit_models, unit_sums
 from fallrisk.progress import within
 from fallrisk.regression.design import Cases
 from fallrisk.regression.formula import parse_formula

@@ -16,10 +16,7 @@ from fallrisk.profiling.peers import SIGNIFICANT
 
 def summary(adjustment: Adjustment) -> list[str]:
     units, fit = adjustment.assessed, adjustment.fit
-    sentences = [
-        f"{len(units):,} units had {units['observed'].sum():,} events among "
-        f"{units['cases'].sum():,} patients."
-    ]
+    sentences = []
     if not fit.sd:
         sentences.append(
             "No between-unit variation was detected: allowing for case mix, the units differ no "
@@ -29,13 +26,10 @@ def summary(adjustment: Adjustment) -> list[str]:
     else:
         p = fit.p_no_variation
         sentences.append(
-            f"Allowing for case mix, a unit one standard deviation above the typical one has "
-            f"{np.exp(fit.sd):.2f} times its odds (SD {fit.sd:.3f} in log odds). "
-            + (
-                f"That is more variation than chance explains ({_p_text(p)})."
-                if p < SIGNIFICANT
-                else f"Chance alone could explain that ({_p_text(p)}), so they are not ranked."
-            )
+            f"Allowing for case mix, the units differ more than chance explains ({_p_text(p)})."
+            if p < SIGNIFICANT
+            else "Allowing for case mix, chance alone could explain how the units differ "
+            f"({_p_text(p)}), so they are not ranked."
         )
         for flag, word in {"high": "More", "low": "Fewer"}.items():
             if len(names := units["unit"][units["shrunken_oe_flag"] == flag]):
@@ -45,6 +39,11 @@ def summary(adjustment: Adjustment) -> list[str]:
                 )
         if (units["shrunken_oe_flag"] == "none").all():
             sentences.append("No unit clearly differs from the typical one.")
+        sentences.append(
+            f"By the best estimate, one unit in six has over {np.exp(fit.sd):.2f} times the "
+            f"typical odds (SD {fit.sd:.3f} in log odds)."
+        )
+    sentences.append(f"{len(units):,} units are compared, on {units['cases'].sum():,} patients.")
     if terms := adjustment.unit_level_terms:
         sentences.append(
             "Each unit is shrunk towards, and judged against, units like it in "

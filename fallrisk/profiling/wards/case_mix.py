@@ -1,6 +1,7 @@
 """What a ward's patients bring with them, apart from what the ward does about it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from fallrisk.concept_maps.graph import Concept
 from fallrisk.etl.hospital import Hospital
 from fallrisk.etl.inputs import Inputs
 from fallrisk.etl.schedule import Moments
+from fallrisk.etl.site import Site
 from fallrisk.tables import categorical
 from fallrisk.tables.times import DAY, NEVER
 from fallrisk.training.concept_choice import collected
@@ -27,6 +29,18 @@ def is_case_mix(concept: Concept) -> bool:
         # Where no record means `no`, a ward that charts more would seem to have sicker patients.
         return concept.time.absent == "missing" and concept.time.rule != "count"
     return concept.group in ("demographics", "administrative")
+
+
+def with_case_mix_sources(site: Site) -> Site:
+    """Without the sources, such as drug orders, that would be read for nothing."""
+    wanted = {name for name, concept in site.graph.concepts.items() if is_case_mix(concept)}
+    events = {
+        name: table
+        for name, table in site.settings.events.items()
+        # Where each row names its code system, only the rows tell which concepts there are.
+        if table.columns.system or wanted & site.concepts_in(name)
+    }
+    return replace(site, settings=site.settings.model_copy(update={"events": events}))
 
 
 def case_mix(hospital: Hospital, spans: pd.DataFrame) -> pd.DataFrame:

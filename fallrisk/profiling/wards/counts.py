@@ -11,6 +11,7 @@ from fallrisk.concept_maps import FALL, ConceptGraph
 from fallrisk.errors import InputError, listing
 from fallrisk.etl.hospital import Hospital
 from fallrisk.profiling.wards.case_mix import case_mix, common_graph, phases
+from fallrisk.profiling.wards.charting import with_blanks_as_normal
 from fallrisk.profiling.wards.expected import FOLDS, expected_falls
 from fallrisk.profiling.wards.spans import spans_of
 from fallrisk.progress import announce
@@ -58,8 +59,11 @@ def site_spans(hospital: Hospital) -> SiteSpans:
             f"{days:,.0f} patient-days are past day {_LONG_OPEN_DAYS} of stays with no discharge. "
             "If those patients have left, their wards' rates are too low."
         )
-    notes = [f"{site.name}: {note}" for note in notes]
-    return SiteSpans(site.name, site.graph, spans, case_mix(hospital, spans), account, notes)
+    states, habits = with_blanks_as_normal(
+        case_mix(hospital, spans), spans[["ward", "stay"]], site.graph
+    )
+    notes = [f"{site.name}: {note}" for note in notes + habits]
+    return SiteSpans(site.name, site.graph, spans, states, account, notes)
 
 
 def count_wards(sites: list[SiteSpans]) -> WardCounts:
@@ -136,8 +140,8 @@ def _charting_notes(table: pd.DataFrame) -> Iterator[str]:
 
 def _injury_notes(table: pd.DataFrame) -> Iterator[str]:
     blank = table["injurious_falls"].isna()
-    if unknown := table.loc[~blank, "unknown_injury"].sum():
-        yield f"Falls whose injury is not known are not counted as injurious: {unknown:,}."
+    if table.loc[~blank, "unknown_injury"].any():
+        yield "Some falls have no injury level (`unknown_injury`), and do not count as injurious."
     for site, wards in table[blank].groupby("site")["ward"].unique().items():
         yield (
             f"{site}: most falls have no injury level, so injurious falls are left blank for "

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from fallrisk.errors import InputError
 from fallrisk.profiling import Eligibility, adjust
 from fallrisk.profiling.adjustment import fixed_effects
-from fallrisk.profiling.adjustment.models import poisson_interval
 from fallrisk.profiling.adjustment.wording import summary
 from fallrisk.tables import read_table
 
@@ -30,11 +29,6 @@ def test_ratios_and_fixed_effects_agree_with_r(shared):
     assert (units["fixed_effect_flag"] == "not computable").sum() == 6
 
 
-def test_the_poisson_interval_is_exact():
-    lower, upper = poisson_interval(np.array([33.0, 0]))
-    assert [*lower, *upper] == pytest.approx([22.716, 0, 46.344, -np.log(0.025)], abs=1e-3)
-
-
 def test_the_quick_fixed_effects_are_close_to_full_refits(patients, monkeypatch):
     table = patients(np.linspace(-1, 1, 60), size=100)
     columns = ["fixed_effect", "fixed_effect_se"]
@@ -54,7 +48,7 @@ def test_a_bad_hospital_is_flagged_and_one_with_old_patients_is_not(patients):
     assert units["expected"].sum() == pytest.approx(units["observed"].sum())
     assert (
         "More events than a typical unit would have with the same patients: 0 "
-        in summary(result)[2]
+        in summary(result)[1]
     )
 
 
@@ -75,7 +69,7 @@ def test_without_variation_nobody_is_an_outlier():
     result = adjusted(table, "cbind(falls, stays - falls) ~ 1")
     assert result.units["shrunken_oe"].tolist() == [1] * 6
     assert set(result.units["shrunken_oe_flag"]) == {"none"}
-    assert summary(result)[1].startswith("No between-unit variation was detected")
+    assert summary(result)[0].startswith("No between-unit variation was detected")
 
 
 def test_a_hospital_level_covariate_changes_the_reference_and_the_output_says_so(patients):
@@ -107,6 +101,13 @@ def test_letter_case_makes_no_new_unit_and_neither_does_a_total():
     units = adjusted(table, "cbind(falls, others) ~ 1").units
     assert units["unit"].tolist() == ["North", "South", "Total"]
     assert units["observed"].tolist() == [3, 3, pd.NA]
+
+
+def test_a_unit_that_is_only_called_total_is_compared(patients):
+    table = patients(EFFECTS[:4], size=100)
+    result = adjusted(table.assign(hospital=table["hospital"].replace(0, "Total")))
+    assert result.units["reason"].isna().all()
+    assert "Total is taken as a unit" in result.notes[0]
 
 
 def test_eligibility_rules_are_strict_and_judge_units_before_patients(patients):

@@ -15,7 +15,7 @@ def test_the_command_flags_the_worse_ward_and_names_no_patient(run, tmp_path):
     assert "worse" in next(line for line in output.splitlines() if "North" in line)
     assert "3% of 2015-Q4" in errors
     assert pd.read_csv("out/ward_quarters.csv")["quarter"].max() == "2015-Q4"
-    assert pd.read_csv("out/cards.csv")["period"].dropna().max() == "2015-Q3"
+    assert pd.read_csv("out/units.csv")["period"].dropna().max() == "2015-Q3"
     page = Path("out/report.html").read_text(encoding="utf-8")
     assert "Injurious falls, 2015-Q3" in page
     assert "<b>North" not in page
@@ -34,4 +34,4 @@ def test_every_site_has_cards_although_their_records_end_in_different_years(hosp
 def test_a_site_without_injury_levels_has_no_injurious_cards(run, hospitals, tmp_path):
     site = edited(hospitals[1], tmp_path, (", injury: Severity", ""), ("injury_levels", "# "))
     assert run("profile", "wards", site, "-o", "out", "--tables-only")[0] == 0
-    assert set(pd.read_csv("out/cards.csv")["indicator"]) == {"ratio_overall", "ratio", "falls"}
+    assert set(pd.read_csv("out/units.csv")["indicator"]) == {"ratio_overall", "ratio", "falls"}

@@ -16,7 +16,6 @@ from tests.profiling.wards.simulation import WARDS, Ward, compared, simulate
 @pytest.fixture(scope="module")
 def ratios(tmp_path_factory):
     """Each ward has hundreds of falls, so that chance is small beside any bias."""
-    # Charting only the abnormal is a known limit, which also shifts the standard for the others.
     wards = {name: ward for name, ward in WARDS.items() if ward.charts_normal}
     return compared(tmp_path_factory.mktemp("wards"), wards, days=10_000, hazard=0.015, seed=0)
 
@@ -106,9 +105,18 @@ def test_a_site_where_nobody_stays_a_day_has_expected_falls(tmp_path):
     assert table["expected_falls"].sum() == pytest.approx(table["falls"].sum(), rel=0.05)
 
 
-def test_a_ward_that_charts_only_the_abnormal_is_pointed_out(tmp_path):
-    simulate(tmp_path, {"North": Ward(charts_normal=False), "South": Ward()}, 3000, 0.02, seed=0)
-    assert any("is charted on North." in note for note in ward_counts(tmp_path).notes)
+def test_charting_only_the_abnormal_does_not_flatter_a_ward(tmp_path):
+    wards = {"North": Ward(charts_normal=False), "South": Ward(), "West": Ward()}
+    ratios = compared(tmp_path, wards, days=10_000, hazard=0.015, seed=0)
+    assert ratios.at["North", "without chance"] == pytest.approx(1, abs=0.07)
+
+
+def test_blanks_are_normal_only_where_nothing_normal_is_charted_and_much_is_blank(tmp_path):
+    wards = {"North": Ward(charts_normal=False), "South": Ward(), "Dementia": Ward(frail=1)}
+    simulate(tmp_path, wards | {"West": Ward(charting=0.05)}, 3000, 0.02, seed=0)
+    notes = " ".join(ward_counts(tmp_path).notes)
+    assert "only when abnormal on North, so a blank" in notes
+    assert "much less of the case mix is charted on West." in notes
 
 
 def test_too_few_falls_and_a_site_given_twice_are_refused(tmp_path):
