@@ -1,9 +1,8 @@
 """Calibration, discrimination and the alert rate, over time. They describe, and raise no alarm."""
 
 import pandas as pd
-from scipy.special import gammaincinv
 
-from fallrisk.metrics import CalibrationFits, Resamples, interval, ranking_measures
+from fallrisk.metrics import CalibrationFits, Resamples, interval, poisson_interval, ranking_measures
 
 _RESAMPLES, _FEWEST_FALLS = 400, 10
 _ESTIMATES = ("observed_over_expected", "auroc", "slope")
@@ -33,8 +32,7 @@ def _measures(outcomes: pd.DataFrame) -> dict[str, float]:
     falls, expected = outcomes["falls"].sum(), outcomes["expected"].sum()
     row, estimates = {"judged": len(outcomes), "falls": falls, "expected": expected}, {}
     if expected:
-        # The exact limits of a Poisson count.
-        lower, upper = gammaincinv(falls, 0.025) if falls else 0, gammaincinv(falls + 1, 0.975)
+        lower, upper = map(float, poisson_interval(falls))
         estimates["observed_over_expected"] = falls / expected, lower / expected, upper / expected
     if falls >= _FEWEST_FALLS:
         outcomes = outcomes.sort_values("patient")  # which is much quicker to resample
