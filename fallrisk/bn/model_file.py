@@ -78,6 +78,14 @@ class _File(_Stamp, _Part):
     outcome: _Outcome | None
     nodes: list[_Node]
 
+    @pydantic.field_validator("fit")
+    @classmethod
+    def _is_possible(cls, fit: Fit | None) -> Fit | None:
+        amounts = (fit.cases, *fit.complete.values(), *fit.prior_strength.values()) if fit else ()
+        if not all(0 <= amount < 1e18 for amount in amounts):
+            raise ValueError("expected counts and shares from 0 up")
+        return fit
+
 
 def write_model(model: Model, path: Path) -> None:
     write_text(path, model_text(model))

@@ -177,7 +177,8 @@ class Rows:
         left_out = ~is_among(cells, values)
         if self.source.table.view and name == STANDING:
             for n in np.unique(cells.codes[left_out]):
-                self.fates.set_aside(cells.codes == n, f"its standing is: {cells.categories[n]}")
+                standing = cells.categories[n] if n >= 0 else "blank"
+                self.fates.set_aside(cells.codes == n, f"its standing is: {standing}")
         self.fates.set_aside(left_out, f"`keep` leaves out its {name}")
         return set(values) - set(absent_from(cells.categories, values))
 

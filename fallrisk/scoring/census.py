@@ -38,7 +38,8 @@ class Census:
 
 def take_census(site: Site, training: Training, first: int, last: int) -> Census:
     is_at_home = training.site == site.name
-    if is_at_home and not site.settings.tool:  # or one record of a second tool would stop the run
+    # Without a named tool, one record of a second tool would stop the run.
+    if is_at_home and not site.settings.tool and training.tool in site.graph.concepts:
         site = replace(site, settings=site.settings.model_copy(update={"tool": training.tool}))
     scope = Scope(first - DAY - 3600, last, is_forgiving=True)
     hospital = read_hospital(site, scope, partial(_heard, scope) if scope.is_brief else None)
