@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from pydantic import SecretStr
-from threadpoolctl import threadpool_limits
 
 import fallrisk
 from fallrisk import cluster as clusters
@@ -107,8 +106,7 @@ def test_a_backfill_stores_the_same_runs(cluster, hospitals, model_a, run, tmp_p
     days = "--from", "2015-03-01", "--until", "2015-04-01"
     code, out, _ = run("backfill", site, "a.model", *days, "--scheduler", cluster.scheduler.address)
     assert (code, "stored" in out) == (0, True)
-    with threadpool_limits(1):  # as on a worker: an interval's last digit depends on BLAS's threads
-        again = fallrisk.backfill(site, "a.model", *days[1::2])
+    again = fallrisk.backfill(site, "a.model", *days[1::2])
     assert again["outcome"].tolist() == ["unchanged"] * 32
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from fallrisk.arrays import Floats
 from fallrisk.bn.engine import Codes, Potentials
@@ -85,9 +86,10 @@ def _draws(target: Target) -> Iterator[tuple[Potentials, Potentials]]:
     shapes = tree.flat(_dirichlet_counts(model, name) for name in model.network)
     coefficients: list[Floats | None] = [None] * DRAWS
     if outcome and outcome.covariance is not None:
-        drawn = random.multivariate_normal(
-            outcome.coefficients, outcome.covariance, DRAWS // 2, method="cholesky"
-        )
+        with threadpool_limits(1):  # or the last digit, and so a stored run, would depend on them
+            drawn = random.multivariate_normal(
+                outcome.coefficients, outcome.covariance, DRAWS // 2, method="cholesky"
+            )
         coefficients = [*drawn, *(2 * outcome.coefficients - drawn)]
     for drawn_coefficients in coefficients:
         # A tiny count often draws exactly zero, which would make its state impossible.
