@@ -67,7 +67,7 @@ def comparison_figure(site: Study) -> Figure:
 
 
 def overview_figure(sites: pd.DataFrame) -> Figure:
-    """A mark for each site, against its falls, since a site with few strays far by chance."""
+    """A mark for each site, against its size. Against its falls, chance would look like a trend."""
     figure = Figure(figsize=(_WIDTH, 3.8))
     ranking, scale = figure.subplots(1, 2)
     for kind, label, colour in (
@@ -76,13 +76,12 @@ def overview_figure(sites: pd.DataFrame) -> Figure:
         ("tool", "Bedside tool", "black"),
     ):
         style: dict[str, Any] = {"s": 18, "color": colour, "marker": _MARKS[kind], "alpha": 0.7}
-        ranking.scatter(sites["falls"], sites[kind], label=label, **style)
+        ranking.scatter(sites["patients"], sites[kind], label=label, **style)
         if kind == "frozen":
-            scale.scatter(sites["falls"], sites["level"], **style)
+            scale.scatter(sites["patients"], sites["level"], **style)
     for axes, title, line in (ranking, "AUROC", 0.5), (scale, "Observed / expected", 1):
         axes.axhline(line, color=GREY, linewidth=0.6)
-        axes.set(title=title, xlabel="Falls at the site", xscale="log")
-        plain_log_ticks(axes.xaxis)
+        axes.set(title=title, xlabel="Patients at the site")
     figure.legend(loc="outside upper center", ncols=3)
     return figure
 
