@@ -46,18 +46,17 @@ bn = _group("Learn, question and convert discrete Bayesian networks, from tables
 profiling = _group("Compare wards or hospitals, telling real differences from chance.")
 regression = _group("Bayesian logistic risk models, from screening to validation.")
 
-commands: tuple[Callable[..., None], ...] = (
-    *(demo.demo, init.init, suggest.suggest, check.check, trace.trace),
-    *(*sites.COMMANDS, *score.COMMANDS, *monitor.COMMANDS, *studies.COMMANDS, history.history),
-)
-for command in commands:
-    app.command()(command)
-for subcommand in (*networks.COMMANDS, *questions.COMMANDS):
-    bn.command()(subcommand)
-for subcommand in (*profile.COMMANDS, *profile_adjusted.COMMANDS, *profile_wards.COMMANDS):
-    profiling.command()(subcommand)
-for subcommand in regress.COMMANDS:
-    regression.command()(subcommand)
+
+def _add(group: typer.Typer, *commands: Callable[..., None]) -> None:
+    for command in commands:
+        group.command()(command)
+
+
+_add(app, demo.demo, init.init, suggest.suggest, check.check, trace.trace, *sites.COMMANDS)
+_add(app, *score.COMMANDS, *monitor.COMMANDS, *studies.COMMANDS, history.history)
+_add(profiling, *profile.COMMANDS, *profile_adjusted.COMMANDS, *profile_wards.COMMANDS)
+_add(regression, *regress.COMMANDS)
+_add(bn, *networks.COMMANDS, *questions.COMMANDS)
 app.add_typer(profiling, name="profile")
 app.add_typer(regression, name="regress")
 app.add_typer(bn, name="bn")

@@ -114,15 +114,15 @@ class SourceMap:
             for concept, match in self._deciding(code, fold(value)).items()
         }
 
-    def check_zeros(self, where: str) -> None:
-        """Refuse a code that was met and missed its line by leading zeros alone."""
-        if twins := self._direct.twins():
-            code, line = twins[0]
-            raise InputError(
-                f"{where}: the code {code!r} is not mapped, but {line.origin} has "
-                f"{line.written[2]!r}, which no record has. If a spreadsheet dropped zeros, set "
-                "`code_width`. If the codes differ, give the first a line of its own."
+    def lost_zeros(self) -> str | None:
+        """What to tell a user if a code that was met missed its line by leading zeros alone."""
+        for code, line in self._direct.twins():
+            return (
+                f"the code {code!r} is not mapped, but {line.origin} has {line.written[2]!r}, "
+                "which no record has. If a spreadsheet dropped zeros, set `code_width`. If the "
+                "codes differ, give the first a line of its own."
             )
+        return None
 
     def _kind(self, code: str) -> int:
         """A number shared by the codes whose lines say the same, or -1 if the code is not known."""

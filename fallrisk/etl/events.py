@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from fallrisk.arrays import Ints
 from fallrisk.concept_maps import SourceMap
+from fallrisk.errors import InputError
 from fallrisk.etl.account import Account, Fates
 from fallrisk.etl.matching import Strangers, check_strangers
 from fallrisk.etl.pulse import Beats, Pulse, beats_of, pulse_of
@@ -21,7 +22,7 @@ from fallrisk.etl.records import Records, Timing, Versions, corrections, read_re
 from fallrisk.etl.rows import Rows
 from fallrisk.etl.site import Site
 from fallrisk.etl.site_file import STAYS, Coverage
-from fallrisk.etl.statements import Statements, distinct_codes, map_statements
+from fallrisk.etl.statements import Refuse, Statements, distinct_codes, map_statements
 from fallrisk.etl.stays import Stays
 from fallrisk.tables import categorical
 from fallrisk.tables.times import NEVER
@@ -92,7 +93,9 @@ def read_feed(
         records = read_records(rows, table, stays)
         # What `keep` leaves out may be another feed's rows, which say nothing of this one's health.
         heard = np.where(records.wanted, records.timing["known"], NEVER)
-        part = _mapped(records.statements, records.timing, heard, maps, covers, rows.fates)
+        part = _mapped(
+            records.statements, records.timing, heard, maps, covers, rows.fates, rows.refuse
+        )
         return replace(
             part,
             strangers=records.strangers,
@@ -110,7 +113,11 @@ def read_feed(
         )
     feed = _feed(site, name, covers, _corrected(parts), len(stays))
     for system in set(feed.unmapped["system"]):
-        maps(system).check_zeros(f"{site.path}: events.{name}")
+        if lost := maps(system).lost_zeros():
+            if not stays.scope.is_forgiving:
+                raise InputError(f"{site.path}: events.{name}: {lost}")
+            account.remark(f"{name}: {lost}")
+            account.spoil(name, "", [])
     if feed.pulse.unread[0] < feed.pulse.unread[1] == NEVER:
         codes = len(feed.unmapped)
         account.note(name, codes, "it is taken to cover nothing, as the map has none of its codes")
@@ -141,9 +148,10 @@ def _mapped(
     maps: Callable[[str], SourceMap],
     covers: Coverage | None,
     fates: Fates,
+    refuse: Refuse | None = None,
 ) -> Part:
     codes = distinct_codes(statements, maps)
-    mapped = map_statements(statements, codes, maps, fates)
+    mapped = map_statements(statements, codes, maps, fates, refuse)
     kept = timing | {name: _narrowed(timing[name]) for name in ("time", "known")}
     findings = {
         target: {"row": row, "value": value, "used": np.zeros(len(row), dtype=bool)}

@@ -110,7 +110,8 @@ class Rows:
         is_few = self.people(rows) <= FEW_PATIENTS or rows.sum() <= _FEW_OF_ALL * len(self)
         if not (self.source.scope.is_forgiving and is_few):
             raise InputError(message) from None
-        self._account.remark(message)
+        # The message may quote a cell, which could be a name, and notes are stored and printed.
+        self._account.remark(f"{self.place(int(rows.argmax()))} is faulty: see `fallrisk check`.")
         self.doubt(rows & self.fates.kept)
         for role, ids in meant.items():
             self._account.spoil(self.source.name, role, ids)

@@ -10,10 +10,13 @@ from numpy.typing import NDArray
 from fallrisk.arrays import Bools, Ints
 from fallrisk.compiled import compiled
 from fallrisk.concept_maps import Miss, SourceMap
+from fallrisk.errors import InputError
 from fallrisk.etl.account import Fates
 
 _FEW = 1024  # a hash table that starts small stays in the cache
 _TO_REVIEW = (Miss.VALUE, Miss.IMPLAUSIBLE)
+
+Refuse = Callable[[Bools, str], None]
 
 
 class Statements(NamedTuple):
@@ -57,9 +60,17 @@ def distinct_codes(statements: Statements, maps: Callable[[str], SourceMap]) -> 
 
 
 def map_statements(
-    statements: Statements, codes: Codes, maps: Callable[[str], SourceMap], fates: Fates
+    statements: Statements,
+    codes: Codes,
+    maps: Callable[[str], SourceMap],
+    fates: Fates,
+    refuse: Refuse | None,
 ) -> Mapped:
-    """Rows that say nothing of any concept are set aside."""
+    """Rows that say nothing are set aside, and those whose lines conflict go to `refuse`."""
+
+    def marked(positions: Ints) -> Bools:
+        return np.bincount(positions, minlength=len(codes.of_row)) > 0
+
     values = ["", *statements.value.categories.tolist()]
     fates.set_aside(codes.of_row < 0, "it has no code")
     is_strange = np.append(codes.kind < 0, False).take(codes.of_row)
@@ -78,16 +89,23 @@ def map_statements(
         packed = keys.take(statement) + statements.value.codes.take(row) * np.int32(2)
         statement, keys = pd.factorize(packed + 2 + statements.negated.take(row), size_hint=_FEW)
     samples = list(zip(codes.system[sample].tolist(), codes.code[sample].tolist(), strict=True))
-    readings = []
-    for key in keys.tolist():
+    readings: list[dict[str, float] | Miss] = []
+    for n, key in enumerate(keys.tolist()):
         its_kind, its_value = divmod(key // 2, len(values))
         system, code = samples[its_kind]
-        readings.append(maps(codes.systems[system]).read(code, values[its_value], bool(key % 2)))
+        try:
+            readings.append(maps(codes.systems[system]).read(code, values[its_value], key % 2 > 0))
+        except InputError as conflict:
+            if not refuse:
+                raise
+            if (rows := marked(row[statement == n])).any():
+                refuse(rows, str(conflict))
+            readings.append({})
 
     for miss in Miss:
         if any(is_missed := [reading is miss for reading in readings]):
             missed = row[np.array(is_missed)[statement]]
-            fates.set_aside(np.bincount(missed, minlength=len(codes.of_row)) > 0, miss)
+            fates.set_aside(marked(missed), miss)
             if miss in _TO_REVIEW:
                 its_code = codes.of_row[missed].astype(int)
                 pairs = its_code * len(values) + statements.value.codes[missed] + 1

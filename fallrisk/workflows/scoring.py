@@ -68,7 +68,8 @@ def backfill(site: AnySite, model: AnyModel, first: str | date, last: str | date
     start, end = bounds(Period.model_construct(start=next(days), until=next(days)), site.zone)
     if (end := min(end, instant_of(site, None) + 1)) <= start:
         raise InputError(f"No time has passed from {first} until {last}. Give past days, in order.")
-    store, rows = store_of(site), []
+    store = store_of(site)
+    rows: list[tuple[object, ...]] = []
     work = partial(_backfilled, site if current_client() is None else portable(site), model, end)
     for runs, fresh in in_tasks(work, range(start, end, _DAYS_AT_ONCE * DAY)):
         announce(f"Storing runs: {len(rows):,} done")

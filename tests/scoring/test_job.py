@@ -222,3 +222,14 @@ def test_exit_codes_and_the_log(large, site, run, clean):
     site.write_text(site.read_text().replace('"07:00"', '"08:00"'))
     assert score(DAY) == 5
     assert not any(stay in Path("job.log").read_text() for stay in clean.index)
+
+
+def test_lines_that_conflict_on_a_new_code_mark_its_patient(hospitals, tmp_path):
+    site = edited(hospitals[0], tmp_path, ("maps: [", "maps: [more.csv, "))
+    lines = "source,code,concept,state\nnotes,Q*,dizziness,yes\nnotes,*Z,dizziness,no\n"
+    site.with_name("more.csv").write_text(lines)
+    model = fallrisk.train(site)
+    stay = fallrisk.score(site, model, DAY).dropna(subset="risk")["stay"].iloc[0]
+    change(site, f"INSERT INTO nursing_note VALUES ({stay}, 'QZ', '{DAY} 06:00', NULL, NULL)")
+    cautions = fallrisk.score(site, model, DAY).set_index("stay")["caution"]
+    assert cautions[cautions != ""].index.tolist() == [stay]

@@ -2,7 +2,13 @@
 
 import pandas as pd
 
-from fallrisk.metrics import CalibrationFits, Resamples, interval, poisson_interval, ranking_measures
+from fallrisk.metrics import (
+    CalibrationFits,
+    Resamples,
+    interval,
+    poisson_interval,
+    ranking_measures,
+)
 
 _RESAMPLES, _FEWEST_FALLS = 400, 10
 _ESTIMATES = ("observed_over_expected", "auroc", "slope")
