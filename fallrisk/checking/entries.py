@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from fallrisk.arrays import Ints
 from fallrisk.etl.records import Records
 from fallrisk.etl.stays import Stays
-from fallrisk.tables.times import NEVER
+from fallrisk.tables.clocks import NEVER
 
 Hashes = NDArray[np.uint64]
 # An item is what a test is about: a code, a code with one of its values, or any record at all.

@@ -12,7 +12,7 @@ from fallrisk.etl.instants import bounds
 from fallrisk.etl.labels import fall_times
 from fallrisk.etl.site import Site
 from fallrisk.etl.stays import Stays
-from fallrisk.tables.times import DAY, NEVER
+from fallrisk.tables.clocks import DAY, NEVER
 
 
 class Exposure(NamedTuple):

@@ -14,7 +14,7 @@ from fallrisk.checking.entries import ANY_RECORD
 from fallrisk.checking.exposure import Exposure, Fallers, nearest
 from fallrisk.checking.findings import FEWEST_PATIENTS
 from fallrisk.etl.stays import Stays
-from fallrisk.tables.times import DAY, NEVER
+from fallrisk.tables.clocks import DAY, NEVER
 
 HOUR = DAY // 24
 JUST_BEFORE, BUNCHED, HINDSIGHT, AFTER = SIGNS = ("just before", "bunched", "hindsight", "after")

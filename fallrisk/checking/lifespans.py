@@ -12,7 +12,7 @@ from fallrisk.checking.findings import FALSE_ALARMS, NOTE, WARNING, Finding
 from fallrisk.etl.instants import bounds
 from fallrisk.etl.site import Site
 from fallrisk.etl.stays import Stays
-from fallrisk.tables.times import as_local
+from fallrisk.tables.clocks import as_local
 
 COLUMNS = ["source", "system", "code", "mapped", "change", "day", "missed", "chance", "place"]
 # Each patient sets one of 256 bits. Parts then merge without counting anybody twice.

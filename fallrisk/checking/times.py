@@ -10,10 +10,10 @@ import pandas as pd
 
 from fallrisk.checking.entries import Entries
 from fallrisk.checking.findings import NOTE, SERIOUS, WARNING, Finding, by_share
-from fallrisk.etl.site_file import STAYS, EventTable
+from fallrisk.etl.site_tables import STAYS, EventTable
 from fallrisk.etl.stays import Stays
 from fallrisk.tables import fold
-from fallrisk.tables.times import DAY, NEVER
+from fallrisk.tables.clocks import DAY, NEVER
 
 _ADVICE = {
     "are timed before admission": "check `columns.stay`, unless they are from the emergency room",

@@ -7,7 +7,7 @@ from fallrisk.etl.events import Feed
 from fallrisk.etl.instants import bounds, seconds
 from fallrisk.etl.schedule import Moments
 from fallrisk.etl.wards import Timeline
-from fallrisk.tables.times import NEVER
+from fallrisk.tables.clocks import NEVER
 
 
 def covered(feed: Feed, moments: Moments, since: Ints, wards: Timeline, zone: str) -> Bools:

@@ -21,11 +21,11 @@ from fallrisk.etl.reading import read_in_parts
 from fallrisk.etl.records import Records, Timing, Versions, corrections, read_records, versions_of
 from fallrisk.etl.rows import Rows
 from fallrisk.etl.site import Site
-from fallrisk.etl.site_file import STAYS, Coverage
+from fallrisk.etl.site_tables import STAYS, Coverage
 from fallrisk.etl.statements import Refuse, Statements, distinct_codes, map_statements
 from fallrisk.etl.stays import Stays
 from fallrisk.tables import categorical
-from fallrisk.tables.times import NEVER
+from fallrisk.tables.clocks import NEVER
 
 # The columns of `Timing`; `row`, within the part; `value`; and `used`, which is set once it holds.
 Findings = dict[str, NDArray[Any]]

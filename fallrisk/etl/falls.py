@@ -17,11 +17,12 @@ from fallrisk.etl.matching import find_stays
 from fallrisk.etl.reading import read_whole
 from fallrisk.etl.rows import Rows
 from fallrisk.etl.site import Site
-from fallrisk.etl.site_file import Falls, Injury
+from fallrisk.etl.site_file import Falls
+from fallrisk.etl.site_tables import Injury
 from fallrisk.etl.stays import Stays
 from fallrisk.tables import fold
 from fallrisk.tables.cells import shown
-from fallrisk.tables.times import NEVER
+from fallrisk.tables.clocks import NEVER
 
 INJURIES: tuple[str, ...] = get_args(Injury)
 _FEW_STRAYS = 10

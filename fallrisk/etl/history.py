@@ -4,7 +4,7 @@ import numpy as np
 
 from fallrisk.arrays import Floats, Ints
 from fallrisk.etl.instants import keyed
-from fallrisk.tables.times import DAY
+from fallrisk.tables.clocks import DAY
 
 DAYS_BACK = 3
 # The extra hour keeps the same windows in reach when the clocks go back.

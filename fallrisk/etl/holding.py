@@ -13,7 +13,7 @@ from fallrisk.concept_maps.graph import TimeRule
 from fallrisk.etl.events import Findings
 from fallrisk.etl.instants import seconds
 from fallrisk.etl.schedule import Moments
-from fallrisk.tables.times import NEVER
+from fallrisk.tables.clocks import NEVER
 
 
 class Held(NamedTuple):

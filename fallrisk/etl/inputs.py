@@ -22,7 +22,7 @@ from fallrisk.etl.site import Site
 from fallrisk.etl.stays import Stays
 from fallrisk.etl.wards import Timeline
 from fallrisk.tables import categorical
-from fallrisk.tables.times import DAY
+from fallrisk.tables.clocks import DAY
 
 _LAST_OF_THE_STAY = TimeRule(rule="latest", holds="stay")
 

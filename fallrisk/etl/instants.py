@@ -5,8 +5,8 @@ from datetime import date, timedelta
 import numpy as np
 
 from fallrisk.arrays import Ints
-from fallrisk.etl.site_file import Period
-from fallrisk.tables.times import DAY, NEVER, localised
+from fallrisk.etl.site_tables import Period
+from fallrisk.tables.clocks import DAY, NEVER, localised
 
 
 def seconds(span: timedelta) -> int:

@@ -12,7 +12,7 @@ from fallrisk.etl.reading import read_in_parts
 from fallrisk.etl.rows import Rows
 from fallrisk.etl.scope import EVERYTHING
 from fallrisk.etl.site import Site
-from fallrisk.etl.site_file import STAYS, AnyTable
+from fallrisk.etl.site_tables import STAYS, AnyTable
 from fallrisk.etl.source import Source
 from fallrisk.etl.sources import Request
 from fallrisk.tables import as_text, fold

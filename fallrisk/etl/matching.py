@@ -10,10 +10,10 @@ from fallrisk.arrays import Bools, Ints
 from fallrisk.errors import InputError
 from fallrisk.etl.instants import keyed
 from fallrisk.etl.rows import FEW_PATIENTS, Rows
-from fallrisk.etl.site_file import TableAboutStays
+from fallrisk.etl.site_tables import TableAboutStays
 from fallrisk.etl.source import Source
 from fallrisk.etl.stays import Stays
-from fallrisk.tables.times import NEVER
+from fallrisk.tables.clocks import NEVER
 
 
 class Strangers(NamedTuple):

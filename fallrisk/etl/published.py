@@ -15,7 +15,7 @@ from fallrisk.etl.schedule import Moments
 from fallrisk.etl.site import Site
 from fallrisk.etl.stays import Stays
 from fallrisk.etl.wards import Timeline
-from fallrisk.tables.times import DAY
+from fallrisk.tables.clocks import DAY
 
 _SOURCE = "published protocol"
 

@@ -8,9 +8,9 @@ import pandas as pd
 
 from fallrisk.arrays import Ints
 from fallrisk.etl.instants import seconds
-from fallrisk.etl.site_file import Coverage
+from fallrisk.etl.site_tables import Coverage
 from fallrisk.etl.statements import Codes
-from fallrisk.tables.times import NEVER
+from fallrisk.tables.clocks import NEVER
 
 # With this many codes and none in the map, the map is not for this source.
 _MANY_CODES = 20

@@ -14,10 +14,11 @@ from fallrisk.arrays import Bools, Ints
 from fallrisk.etl.instants import keyed
 from fallrisk.etl.matching import Strangers, match_stays
 from fallrisk.etl.rows import Rows
-from fallrisk.etl.site_file import EventTable
+from fallrisk.etl.site_tables import EventTable
 from fallrisk.etl.statements import Statements
 from fallrisk.etl.stays import Stays
-from fallrisk.tables.times import NEVER, Times
+from fallrisk.tables.clocks import NEVER
+from fallrisk.tables.times import Times
 
 # Columns: stay, time, known and dated, which marks a time that is only a date. Where the source has
 # them, also stop, stop_known, begun and withdrawn. A view's rows have `record`, as several may

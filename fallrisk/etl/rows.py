@@ -17,7 +17,8 @@ from fallrisk.etl.source import Source
 from fallrisk.etl.standards.view import FAULT, STANDING
 from fallrisk.tables import as_numbers, as_text, categorical, find_column, fold, place
 from fallrisk.tables.cells import CellError, shown
-from fallrisk.tables.times import NEVER, Habits, Signs, Times, read_times
+from fallrisk.tables.clocks import NEVER
+from fallrisk.tables.times import Habits, Signs, Times, read_times
 
 _TIME_ROLES = (
     *("admitted", "discharged", "born"),

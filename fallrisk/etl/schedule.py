@@ -12,7 +12,7 @@ from fallrisk.errors import InputError
 from fallrisk.etl.instants import keyed, seconds
 from fallrisk.etl.site_file import Schedule
 from fallrisk.etl.stays import LONGEST_STAY, Stays
-from fallrisk.tables.times import DAY, clock_reading, localised
+from fallrisk.tables.clocks import DAY, clock_reading, localised
 
 MOST_WINDOWS = 200_000_000
 

@@ -9,7 +9,7 @@ from fallrisk.arrays import Ints
 from fallrisk.etl.history import LATELY
 from fallrisk.etl.site import Site
 from fallrisk.etl.sources import Request
-from fallrisk.tables.times import DAY, NEVER
+from fallrisk.tables.clocks import DAY, NEVER
 
 _BRIEF = 62 * DAY
 

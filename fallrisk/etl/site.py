@@ -19,7 +19,8 @@ from fallrisk.concept_maps import (
 from fallrisk.concept_maps.lines import Line
 from fallrisk.concept_maps.systems import system_key, systems_within
 from fallrisk.errors import InputError, suggestion
-from fallrisk.etl.site_file import NEGATIONS, STAYS, GraphSettings, SiteFile
+from fallrisk.etl.site_file import GraphSettings, SiteFile
+from fallrisk.etl.site_tables import NEGATIONS, STAYS
 from fallrisk.garbage import uncollected
 from fallrisk.tables import fold
 from fallrisk.tables.settings import Document, Location, overlaid

@@ -12,12 +12,12 @@ from fallrisk.errors import InputError, listing
 from fallrisk.etl import standards
 from fallrisk.etl.scope import Scope
 from fallrisk.etl.site import Site
-from fallrisk.etl.site_file import AnyTable, EventTable, StayTable
+from fallrisk.etl.site_tables import AnyTable, EventTable, StayTable
 from fallrisk.etl.sources import Request, read_files, wide
 from fallrisk.progress import announce
 from fallrisk.tables import find_column, place
 from fallrisk.tables.formats import Manner
-from fallrisk.tables.times import DateOrder
+from fallrisk.tables.time_spellings import DateOrder
 
 
 @dataclass(frozen=True)

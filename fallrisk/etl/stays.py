@@ -14,11 +14,11 @@ from fallrisk.etl.reading import read_whole
 from fallrisk.etl.rows import Rows
 from fallrisk.etl.scope import EVERYTHING, Scope
 from fallrisk.etl.site import Site
-from fallrisk.etl.site_file import STAYS, AnyTable, EventTable
+from fallrisk.etl.site_tables import STAYS, AnyTable, EventTable
 from fallrisk.etl.source import Source
 from fallrisk.etl.sources import Request
 from fallrisk.tables import as_text
-from fallrisk.tables.times import DAY, NEVER, as_local
+from fallrisk.tables.clocks import DAY, NEVER, as_local
 
 LONGEST_STAY_YEARS = 10
 LONGEST_STAY = LONGEST_STAY_YEARS * 366 * DAY

@@ -20,9 +20,9 @@ from fallrisk.etl.records import Records
 from fallrisk.etl.schedule import prediction_times
 from fallrisk.etl.scope import Scope
 from fallrisk.etl.site import Site
-from fallrisk.etl.site_file import STAYS
+from fallrisk.etl.site_tables import STAYS
 from fallrisk.etl.stays import Stays
-from fallrisk.tables.times import DAY, as_local
+from fallrisk.tables.clocks import DAY, as_local
 
 DECIDES, OUTRANKED = "decides", "holds, but another decides"
 _RECORD_COLUMNS = ["concept", "says", "standing", "source", "code", "value", "time", "known"]

@@ -17,10 +17,10 @@ from fallrisk.etl.matching import find_stays
 from fallrisk.etl.reading import read_whole
 from fallrisk.etl.rows import absent_from, is_among
 from fallrisk.etl.site import Site
-from fallrisk.etl.site_file import TRANSFERS
+from fallrisk.etl.site_tables import TRANSFERS
 from fallrisk.etl.stays import Stays
 from fallrisk.tables import fold
-from fallrisk.tables.times import NEVER
+from fallrisk.tables.clocks import NEVER
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ from fallrisk.etl.stays import Stays
 from fallrisk.etl.wards import Wards
 from fallrisk.progress import announce
 from fallrisk.tables import categorical
-from fallrisk.tables.times import NEVER, as_local
+from fallrisk.tables.clocks import NEVER, as_local
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -104,10 +106,21 @@ def rivals(folds: Folds, concepts: list[str]) -> Iterator[Forecast]:
     trainings = [rows & folds.labelled for rows in folds.trainings]
     for name, fit in ("Ridge logistic", peers.ridge), ("Gradient boosting", peers.boosting):
         work = partial(_on_one_core, fit)
-        with threadpool_limits(1):  # these fits are small, so a fold to a core is quicker
+        # These fits are small, so a fold to a core is quicker.
+        with threadpool_limits(1), _without_thread_noise():
             fits = in_tasks(work, trainings) if current_client() else in_threads(work, trainings)
             forecast = folds.forecast(name, "rival", fits)
         yield forecast
+
+
+@contextmanager
+def _without_thread_noise() -> Iterator[None]:
+    """In threads, scikit-learn races on the warning filters, and then warns of itself."""
+    with warnings.catch_warnings(record=True) as caught:
+        yield
+    for warning in caught:
+        if "sklearn.utils.parallel" not in str(warning.message):
+            warnings.warn(warning.message, stacklevel=1)
 
 
 def _on_one_core(fit: Callable[[Bools], Floats], training: Bools) -> Floats:

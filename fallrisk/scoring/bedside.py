@@ -10,7 +10,7 @@ from fallrisk.arrays import Bools
 from fallrisk.concept_maps import FALL, Concept
 from fallrisk.errors import InputError, listing, suggestion
 from fallrisk.etl import Site
-from fallrisk.etl.site_file import STAYS
+from fallrisk.etl.site_tables import STAYS
 from fallrisk.scoring.run import BANDS
 from fallrisk.tables import as_text, find_column, fold, place, read_table
 from fallrisk.training.concept_choice import PRECAUTIONS

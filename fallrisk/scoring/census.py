@@ -14,11 +14,11 @@ from fallrisk.etl.hospital import Hospital, read_hospital
 from fallrisk.etl.records import Records
 from fallrisk.etl.schedule import scheduled_times
 from fallrisk.etl.scope import Scope
-from fallrisk.etl.site_file import TRANSFERS
+from fallrisk.etl.site_tables import TRANSFERS
 from fallrisk.etl.stays import Stays
 from fallrisk.etl.windows import last_movement, windows_of
 from fallrisk.scoring.health import OK, SILENT, Health, Verdict
-from fallrisk.tables.times import DAY, NEVER, as_local, clock_reading, localised
+from fallrisk.tables.clocks import DAY, NEVER, as_local, clock_reading, localised
 from fallrisk.training.record import Training
 
 _HEARD = ["stay", "known", "source", "code", "mapped"]

@@ -13,8 +13,9 @@ from fallrisk.etl.events import Feed
 from fallrisk.etl.hospital import Hospital
 from fallrisk.etl.instants import keyed, seconds
 from fallrisk.etl.schedule import Moments, prediction_times
-from fallrisk.etl.site_file import STAYS, TRANSFERS, Schedule
-from fallrisk.tables.times import DAY, NEVER, clock_reading
+from fallrisk.etl.site_file import Schedule
+from fallrisk.etl.site_tables import STAYS, TRANSFERS
+from fallrisk.tables.clocks import DAY, NEVER, clock_reading
 from fallrisk.training.record import findings_in
 
 OK, THIN, SILENT = "ok", "thin", "silent"

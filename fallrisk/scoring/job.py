@@ -16,7 +16,7 @@ from fallrisk.scoring.census import instants, later_on_the_clock, take_census
 from fallrisk.scoring.health import SILENT, Verdict
 from fallrisk.scoring.run import SCORE_TYPES, Run
 from fallrisk.scoring.scores import scores_of
-from fallrisk.tables.times import DAY
+from fallrisk.tables.clocks import DAY
 from fallrisk.training.meaning import check_for_scoring
 from fallrisk.training.record import FALLING, mismatches, training_of
 

@@ -8,7 +8,7 @@ import numpy as np
 from fallrisk.errors import InputError
 from fallrisk.etl import Site
 from fallrisk.etl.schedule import scheduled_times
-from fallrisk.tables.times import DAY, localised
+from fallrisk.tables.clocks import DAY, localised
 
 
 def prediction_time(site: Site, at: str | date | None) -> int:

@@ -9,7 +9,7 @@ from fallrisk.concept_maps import Concept, SiteMap
 from fallrisk.concept_maps.lines import Line, lines_as_written
 from fallrisk.errors import UnsuitedModelError, listing
 from fallrisk.etl import Site
-from fallrisk.etl.site_file import STAYS
+from fallrisk.etl.site_tables import STAYS
 from fallrisk.tables import fold
 from fallrisk.training.record import Training, changed_meanings, check_meaning, map_lines
 

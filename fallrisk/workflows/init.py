@@ -16,7 +16,7 @@ from fallrisk.etl.drafting.samples import is_address, sample_source
 from fallrisk.etl.fields import Address, Encoding, Zone
 from fallrisk.etl.site_schema import site_schema
 from fallrisk.tables import write_text
-from fallrisk.tables.times import DateOrder
+from fallrisk.tables.time_spellings import DateOrder
 
 
 def init(

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 
 from fallrisk import bn, etl
 from fallrisk.errors import InputError
-from fallrisk.etl.site_file import Period
+from fallrisk.etl.site_tables import Period
 from fallrisk.scoring.monitoring import FEWEST_TO_RECALIBRATE, Monitoring, in_use, review
 from fallrisk.training.record import training_of
 from fallrisk.training.thresholds import AlertRule, days_per_window

@@ -16,13 +16,13 @@ from fallrisk.errors import InputError, StaleRecordsError, listing
 from fallrisk.etl import Site
 from fallrisk.etl.instants import bounds
 from fallrisk.etl.shards import portable
-from fallrisk.etl.site_file import Period
+from fallrisk.etl.site_tables import Period
 from fallrisk.progress import announce, within
 from fallrisk.scoring.job import Job
 from fallrisk.scoring.prediction_time import instant_of, prediction_time
 from fallrisk.scoring.replay import differences, model_of, replayed
 from fallrisk.scoring.run import Run
-from fallrisk.tables.times import DAY, NEVER, as_local
+from fallrisk.tables.clocks import DAY, NEVER, as_local
 from fallrisk.workflows.models import AnyModel, as_model
 from fallrisk.workflows.sites import AnySite, as_site
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from fallrisk.concept_maps import Miss, SiteMap, guideline_graph, lines, read_lines, starter_map
 from fallrisk.concept_maps.patterns import CodePattern, ValuePattern
 from fallrisk.errors import InputError
-from fallrisk.etl.site_file import NEGATIONS
+from fallrisk.etl.site_tables import NEGATIONS
 
 GRAPH = guideline_graph()
 HEADER = "source,system,code,value,concept,state,to_system,to_code"

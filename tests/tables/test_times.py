@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fallrisk.errors import InputError
-from fallrisk.tables.times import DAY, NEVER, as_times, localised
+from fallrisk.tables.clocks import DAY, NEVER, localised
+from fallrisk.tables.times import as_times
 from tests.etl.naive import instant
 
 EPOCH = datetime(1970, 1, 1)

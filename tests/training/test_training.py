@@ -75,7 +75,7 @@ def test_no_falls_source_is_not_nobody_fell(hospitals, tmp_path):
     assert bn.Predictor(model).risk({}) == pytest.approx(0.002)
     assert bn.predict(model, windows.table)["risk"].std() > 0.0005
     assert (
-        fallrisk.score(windows, model, "2015-08-31")["basis"]
+        fallrisk.score(windows, model, "2015-08-31").dropna(subset="risk")["basis"]
         .dropna()
         .str.contains("prior only")
         .all()

@@ -12,7 +12,8 @@ from fallrisk.errors import InputError
 from fallrisk.etl.drafting.words import says
 from fallrisk.tables import as_text, fold
 from fallrisk.tables.cells import number
-from fallrisk.tables.times import NEVER, Habits, Signs, Times, read_times
+from fallrisk.tables.clocks import NEVER
+from fallrisk.tables.times import Habits, Signs, Times, read_times
 
 FEW = 80
 _TRIED = 20

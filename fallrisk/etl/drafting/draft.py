@@ -12,7 +12,7 @@ from fallrisk.etl.drafting.samples import Sample
 from fallrisk.etl.drafting.stays import add_facts, find_stays, link
 from fallrisk.etl.drafting.table import Table
 from fallrisk.etl.drafting.text import Ask, Block, Value, comment, lines
-from fallrisk.etl.site_file import STAYS
+from fallrisk.etl.site_tables import STAYS
 from fallrisk.tables import fold
 
 MAP, SCHEMA = "map.csv", "site.schema.json"

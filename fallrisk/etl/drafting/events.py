@@ -7,7 +7,7 @@ from fallrisk.etl.drafting.records import give_times
 from fallrisk.etl.drafting.table import Table, best, names
 from fallrisk.etl.drafting.text import Ask, Guess
 from fallrisk.etl.drafting.words import strength, words
-from fallrisk.etl.site_file import NEGATIONS
+from fallrisk.etl.site_tables import NEGATIONS
 
 WHICH_COUNT = "Which values mean that a row counts, such as a dose given?"
 _ANSWERS = (*NEGATIONS, "yes", "y", "true", "t", "1", "있음", "예")

@@ -16,7 +16,7 @@ from fallrisk.etl.drafting.samples import (
 )
 from fallrisk.etl.drafting.table import Table
 from fallrisk.etl.drafting.text import Ask, Block, Value
-from fallrisk.etl.site_file import STAYS
+from fallrisk.etl.site_tables import STAYS
 from fallrisk.etl.sources import Request
 
 _EXPORT = (

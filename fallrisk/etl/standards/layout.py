@@ -8,7 +8,7 @@ import pandas as pd
 from fallrisk.concept_maps.site_map import NON_ANSWERS
 from fallrisk.concept_maps.systems import system_key
 from fallrisk.errors import InputError, listing
-from fallrisk.etl.site_file import NEGATIONS
+from fallrisk.etl.site_tables import NEGATIONS
 from fallrisk.etl.sources import Request
 from fallrisk.etl.standards.view import VALID, Origin, Reader, View
 from fallrisk.tables import as_text, fold

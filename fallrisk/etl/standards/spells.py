@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 
 from fallrisk.etl.standards.view import VALID
-from fallrisk.tables.times import NEVER, DateOrder, as_times
+from fallrisk.tables.clocks import NEVER
+from fallrisk.tables.time_spellings import DateOrder
+from fallrisk.tables.times import as_times
 
 
 def as_moves(spells: pd.DataFrame, dates: DateOrder | None = None) -> pd.DataFrame:

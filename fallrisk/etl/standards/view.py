@@ -11,7 +11,7 @@ from fallrisk.errors import InputError
 from fallrisk.etl.fields import Names, SitePath
 from fallrisk.etl.sources import Request
 from fallrisk.tables.settings import Settings
-from fallrisk.tables.times import DateOrder
+from fallrisk.tables.time_spellings import DateOrder
 
 Standard = Literal["omop", "fhir", "meds"]
 # Every view has this column. Any other value than VALID says why a row does not count.

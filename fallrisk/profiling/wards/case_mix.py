@@ -13,7 +13,7 @@ from fallrisk.etl.inputs import Inputs
 from fallrisk.etl.schedule import Moments
 from fallrisk.etl.site import Site
 from fallrisk.tables import categorical
-from fallrisk.tables.times import DAY, NEVER
+from fallrisk.tables.clocks import DAY, NEVER
 from fallrisk.training.concept_choice import collected
 
 FIRST_DAY = "first day"

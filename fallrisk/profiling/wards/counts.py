@@ -15,7 +15,7 @@ from fallrisk.profiling.wards.charting import with_blanks_as_normal
 from fallrisk.profiling.wards.expected import FOLDS, expected_falls
 from fallrisk.profiling.wards.spans import spans_of
 from fallrisk.progress import announce
-from fallrisk.tables.times import DAY, NEVER
+from fallrisk.tables.clocks import DAY, NEVER
 
 _LONG_OPEN_DAYS = 90
 _CHARTING_GAP = 0.1

@@ -19,7 +19,7 @@ from fallrisk.etl.schedule import Moments
 from fallrisk.etl.site import Site
 from fallrisk.etl.stays import LONGEST_STAY
 from fallrisk.tables import categorical
-from fallrisk.tables.times import DAY, NEVER, as_local, localised
+from fallrisk.tables.clocks import DAY, NEVER, as_local, localised
 
 
 class Spans(NamedTuple):

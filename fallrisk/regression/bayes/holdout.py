@@ -12,7 +12,8 @@ from fallrisk.errors import InputError
 from fallrisk.regression.expressions import Columns
 from fallrisk.tables import as_numbers, place
 from fallrisk.tables.cells import number
-from fallrisk.tables.times import NEVER, as_times
+from fallrisk.tables.clocks import NEVER
+from fallrisk.tables.times import as_times
 
 
 @dataclass(frozen=True)

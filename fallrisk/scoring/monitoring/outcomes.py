@@ -11,7 +11,7 @@ from fallrisk.etl.scope import Scope
 from fallrisk.etl.site_file import Falls
 from fallrisk.etl.stays import read_stays
 from fallrisk.etl.wards import read_wards
-from fallrisk.tables.times import as_local
+from fallrisk.tables.clocks import as_local
 
 
 def with_falls(site: Site, reports: Falls, scores: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
