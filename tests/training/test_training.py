@@ -74,12 +74,8 @@ def test_no_falls_source_is_not_nobody_fell(hospitals, tmp_path):
     model = fallrisk.train(windows)
     assert bn.Predictor(model).risk({}) == pytest.approx(0.002)
     assert bn.predict(model, windows.table)["risk"].std() > 0.0005
-    assert (
-        fallrisk.score(windows, model, "2015-08-31").dropna(subset="risk")["basis"]
-        .dropna()
-        .str.contains("prior only")
-        .all()
-    )
+    scores = fallrisk.score(windows, model, "2015-08-31").dropna(subset="risk")
+    assert scores["basis"].str.contains("prior only").all()
     with pytest.raises(InputError, match="nothing to evaluate against"):
         fallrisk.evaluate(windows)
 
