@@ -43,7 +43,8 @@ COMMANDS = {
     "profile adjusted": f"profile adjusted {CASES} --formula 'fall ~ age + sex' --unit ward -o adj",
     "regress fit": f"regress fit {CASES} --formula 'fall ~ years + sex + opioid' -o regression",
     "regress predict": f"regress predict regression/M1.json {CASES} -o predicted.parquet",
-    "history": f"history arcs.csv {CASES} --group stay -o history.parquet",
+    "history": f"history arcs.csv {CASES} --group stay --outcome fall --arcs-out more.csv "
+    "-o history.parquet",
     "bn fit": f"bn fit arcs.csv {CASES} --outcome fall=yes --group patient -o m.model",
     "bn predict": f"bn predict a.model {CASES} -o risks.parquet",
     "bn explain": f"bn explain m.model {CASES} -o why.parquet",

@@ -17,7 +17,7 @@ def history(
     cases: CasesFile,
     out: TableOut,
     group: Annotated[
-        str, Option(metavar="COLUMN", help="The stay. Its rows must be in order of time.")
+        str, Option(metavar="COLUMN", help="The stay. Its rows go by time, date or day.")
     ],
     outcome: Annotated[
         str | None, Option(metavar="NODE", help="For training cases: whose parents to choose from.")

@@ -1,6 +1,5 @@
 """Instants, as whole seconds since 1970 in UTC, and what local clocks show at them."""
 
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa

@@ -1,16 +1,18 @@
 """The stay's history, for a plain table of cases."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from fallrisk.arrays import Ints
+from fallrisk.arrays import Floats, Ints
 from fallrisk.bn.evidence import encode, find_node, observed_states, required_column
 from fallrisk.errors import InputError, listing
 from fallrisk.etl.history import DAYS_BACK, worst_lately
 from fallrisk.etl.rows import is_among
-from fallrisk.tables import as_text, categorical, find_column, place
+from fallrisk.tables import as_numbers, as_text, categorical, find_column, place
+from fallrisk.tables.times import as_times
 
 SUFFIX = "_lately"
 
@@ -26,12 +28,12 @@ def add_history(
 ) -> History:
     """Add `X_lately`: finding X's highest state in this row and the group's three rows before it.
 
-    A group's rows must be in order of time. To prepare training cases, name the `outcome`: each of
-    its parents that has blanks and changes within a group gets a column, between it and the
-    outcome. For new cases, give the arcs that came back and no outcome, to get the same columns.
+    Rows go by a column named time, date or day, or else as they come. To prepare training cases,
+    name the `outcome`: each of its parents that has blanks and changes within a group gets a
+    column, between it and the outcome. For new cases, give the arcs that came back and no outcome.
     """
     stay = _groups(cases, group)
-    order = np.argsort(stay, kind="stable")
+    order = np.lexsort((_times(cases), stay))
     if outcome:
         findings, arcs = _chosen(cases, arcs, outcome.partition("=")[0].strip(), stay)
     else:
@@ -59,6 +61,22 @@ def _groups(cases: pd.DataFrame, group: str) -> Ints:
             "has no history. Fill it in."
         )
     return codes
+
+
+def _times(cases: pd.DataFrame) -> Ints | Floats:
+    """What puts a group's rows in order, so that no history holds a later finding."""
+    named = (find_column(cases, name) for name in ("time", "date", "day"))
+    if (column := next((found for found in named if found is not None), None)) is None:
+        return np.arange(len(cases))
+    cells = cases[column]
+    if cells.dtype.kind == "M" and not cells.isna().any():
+        return as_times(cells, "UTC").start
+    if (blank := as_text(cells).codes < 0).any():
+        where = place(cases, cases.index[int(blank.argmax())])
+        raise InputError(f"{where}: {column!r} is empty, so the row has no place. Fill it in.")
+    with suppress(InputError):
+        return as_numbers(cells)
+    return as_times(cells, "UTC").start
 
 
 def _ranked(cases: pd.DataFrame, name: str) -> tuple[Ints, tuple[str, ...]]:

@@ -82,3 +82,11 @@ def test_what_cannot_be_used_is_refused(run, cases, options, message):
     assert code != 0
     assert message in errors
     assert not Path("out.csv").exists()
+
+
+@pytest.mark.parametrize("days", [[10, 9, 2], ["13/03/2015", "02/03/2015", "28/02/2015"]])
+def test_rows_out_of_order_never_lend_a_later_finding(days):
+    cases = pd.DataFrame({"stay": "a", "Day": days, "pain": ["yes", None, "no"]})
+    arcs = pd.DataFrame({"parent": ["pain"], "child": ["fall"]})
+    added = fallrisk.add_history(cases, arcs, group="stay", outcome="fall").cases
+    assert added["pain_lately"].tolist() == ["yes", "no", "no"]
