@@ -70,7 +70,7 @@ def prepare(folder, scale):
     days = random.integers(300, 6_000, count)
     falls = random.poisson(days * random.gamma(6, 0.002 / 6, count))
     pd.DataFrame({"falls": falls, "days": days}).to_csv(folder / "units.csv", index_label="unit")
-    arcs = "age,gait age,confusion gait,fall confusion,fall opioid,fall"
+    arcs = "age,pain opioid,pain age,fall pain,fall opioid,fall"
     (folder / "arcs.csv").write_text("\n".join(["parent,child", *arcs.split()]))
 
 
