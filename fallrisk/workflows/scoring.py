@@ -55,7 +55,8 @@ def run_job(
     runs, scores = list(job.runs()), _described(site, job)
     saved = store_of(site).save(runs)
     scores.attrs["runs"] = [{"id": one.id, "is_new": one.is_new} for one in saved]
-    scores.attrs["feeds"] = runs[-1].feeds.to_dict("records") if runs else []
+    feeds = runs[-1].feeds.round(1) if runs else pd.DataFrame()
+    scores.attrs["feeds"] = feeds.astype(object).where(feeds.notna(), None).to_dict("records")
     return scores
 
 

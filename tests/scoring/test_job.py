@@ -233,3 +233,13 @@ def test_lines_that_conflict_on_a_new_code_mark_its_patient(hospitals, tmp_path)
     change(site, f"INSERT INTO nursing_note VALUES ({stay}, 'QZ', '{DAY} 06:00', NULL, NULL)")
     cautions = fallrisk.score(site, model, DAY).set_index("stay")["caution"]
     assert cautions[cautions != ""].index.tolist() == [stay]
+
+
+def test_the_log_is_strict_json_on_a_day_with_nothing_to_compare(hospitals, model_a, run, tmp_path):
+    site = edited(hospitals[0], tmp_path)
+    change(site, "DELETE FROM admission WHERE admitted_at < '2015-06-09 08:00'")
+    bn.save(model_a, "a.model")
+    run("score", site, "a.model", "--at", DAY, "--log", "job.log")
+    lines = Path("job.log").read_text().splitlines()
+    events = [json.loads(line, parse_constant=pytest.fail) for line in lines]
+    assert None in [event["expected"] for event in events if event["event"] == "feed"]
