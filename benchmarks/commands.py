@@ -36,16 +36,24 @@ COMMANDS = {
     "replay --rebuild": "replay a --at 2015-08-31 --rebuild",
     "backfill, 7 days": "backfill a a.model --from 2015-08-24 --until 2015-08-30",
     "monitor": "monitor a",
+    "train, half a year": "train a/half.yaml -o half.model",
+    "update": "update a half.model -o updated.model",
+    "concepts": "concepts",
     "profile wards": "profile wards a -o wards",
     "profile rates": f"profile rates {UNITS} --events falls --days days -o rates",
     "profile proportions": f"profile proportions {UNITS} --events falls --cases days -o shares",
+    "profile ratios": f"profile ratios {UNITS} --events falls --expected expected -o ratios",
+    "profile means": f"profile means {UNITS} --mean mean --sd sd --respondents staff -o means",
     "profile outliers": f"profile outliers {UNITS} --events falls --days days --target 2 -o flags",
     "profile adjusted": f"profile adjusted {CASES} --formula 'fall ~ age + sex' --unit ward -o adj",
+    "regress screen": f"regress screen {CASES} --formula 'fall ~ years + sex + opioid + pain'",
     "regress fit": f"regress fit {CASES} --formula 'fall ~ years + sex + opioid' -o regression",
     "regress predict": f"regress predict regression/M1.json {CASES} -o predicted.parquet",
+    "regress validate": f"regress validate {CASES} --model regression/M1.json -o validated",
     "history": f"history arcs.csv {CASES} --group stay --outcome fall --arcs-out more.csv "
     "-o history.parquet",
     "bn fit": f"bn fit arcs.csv {CASES} --outcome fall=yes --group patient -o m.model",
+    "bn query": "bn query half.model --node gait --given fall=yes",
     "bn predict": f"bn predict a.model {CASES} -o risks.parquet",
     "bn explain": f"bn explain m.model {CASES} -o why.parquet",
     "bn sensitivity": "bn sensitivity a.model --node fall",
@@ -66,10 +74,14 @@ def prepare(folder, scale):
         index(database)
         in_bed = "admitted_at < '2015-06-09' AND discharged_at > '2015-06-11'"
         print(database.execute(f"SELECT adm_no FROM admission WHERE {in_bed}").fetchone()[0])
+    site = (folder / "a/site.yaml").read_text()
+    (folder / "a/half.yaml").write_text(site.replace("until: 2015-08-31", "until: 2015-02-28"))
     random, count = np.random.default_rng(SEED), round(300 * scale)
     days = random.integers(300, 6_000, count)
     falls = random.poisson(days * random.gamma(6, 0.002 / 6, count))
-    pd.DataFrame({"falls": falls, "days": days}).to_csv(folder / "units.csv", index_label="unit")
+    scores = {"mean": random.normal(4, 0.3, count), "sd": 0.9, "staff": days // 100}
+    units = pd.DataFrame({"falls": falls, "days": days, "expected": days * 0.002} | scores)
+    units.to_csv(folder / "units.csv", index_label="unit")
     arcs = "age,pain opioid,pain age,fall pain,fall opioid,fall"
     (folder / "arcs.csv").write_text("\n".join(["parent,child", *arcs.split()]))
 

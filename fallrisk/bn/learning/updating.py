@@ -62,7 +62,7 @@ def update(
     if model.about:
         raise InputError(
             "A site's model has a threshold and a record that this would leave stale. Use "
-            "`fallrisk train --prior`, with a `period` that starts after the model's."
+            "`fallrisk update`."
         )
     old = fade(model, fade_by)
     was, finding, belief = old.outcome, None, None
