@@ -9,7 +9,7 @@ from typer import Argument, Exit, Option
 
 import fallrisk
 from fallrisk.cli.arguments import protect_inputs
-from fallrisk.cli.terminal import say
+from fallrisk.cli.terminal import NEEDS_A_LOOK, say
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -53,7 +53,7 @@ def check(
     else:
         say("For every finding, with coverage and unmapped codes, add -o DIR.")
     if strict and (checks.findings["severity"] == SERIOUS).any():
-        raise Exit(3)
+        raise Exit(NEEDS_A_LOOK)
 
 
 def _summarise(findings: pd.DataFrame) -> None:

@@ -9,7 +9,7 @@ from typer import Argument, Exit, Option
 import fallrisk
 from fallrisk.cli.arguments import ModelOut, SiteFile
 from fallrisk.cli.networks import save
-from fallrisk.cli.terminal import note, say, show
+from fallrisk.cli.terminal import NEEDS_A_LOOK, note, say, show
 from fallrisk.errors import InputError
 
 _FORMATS = {
@@ -49,7 +49,7 @@ def monitor(
         fallrisk.write_monitoring_page(monitoring, out)
         say(f"Wrote {out}.")
     if monitoring.needs_action:
-        raise Exit(3)
+        raise Exit(NEEDS_A_LOOK)
 
 
 def update(

@@ -10,13 +10,12 @@ from typer import Argument, Exit, Option
 import fallrisk
 from fallrisk.cli.arguments import At, OptionalTableOut, Scheduler, SiteFile, protect_inputs
 from fallrisk.cli.log import Log, logging_to
-from fallrisk.cli.terminal import note, say, show, warn
+from fallrisk.cli.terminal import NEEDS_A_LOOK, note, say, show, warn
 from fallrisk.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
-NEEDS_A_LOOK = 3
 _LOG_SUFFIXES = ("", ".log", ".jsonl")
 SiteModel = Annotated[Path, Argument(metavar="MODEL", help="A model from `fallrisk train`.")]
 

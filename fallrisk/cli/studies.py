@@ -18,7 +18,7 @@ from fallrisk.cli.arguments import (
     protect_inputs,
 )
 from fallrisk.cli.networks import save
-from fallrisk.cli.terminal import note, say, show
+from fallrisk.cli.terminal import NEEDS_A_LOOK, note, say, show
 from fallrisk.errors import InputError, suggestion
 
 if TYPE_CHECKING:
@@ -104,7 +104,7 @@ def validate(
         study = fallrisk.validate(sites, design, keep=keep, tell=lambda text: note([text]))
     _report(study, out)
     if not study["failures"].empty:
-        raise Exit(3)
+        raise Exit(NEEDS_A_LOOK)
 
 
 def report(

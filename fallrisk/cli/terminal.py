@@ -13,6 +13,9 @@ from fallrisk.progress import listening
 if TYPE_CHECKING:
     import pandas as pd
 
+# The exit code of a command that did its work, and found something for a person to look at.
+NEEDS_A_LOOK = 3
+
 
 def say(text: str = "") -> None:
     print(text, flush=True)

@@ -113,6 +113,11 @@ class Concept(Settings):
             raise ValueError(f"`prior.odds_ratios` needs {later}, one for each later state")
         return self
 
+    @property
+    def record_states(self) -> tuple[str, ...]:
+        """What one record can say. For a count, that is only whether it happened."""
+        return ("no", "yes") if self.time and self.time.rule == "count" else self.states
+
 
 class Arc(Settings):
     parent: Name

@@ -189,7 +189,7 @@ class SourceMap:
             if value.rstrip(".") in NON_ANSWERS:
                 return Miss.NO_ANSWER
             negated |= ("0" if number(value) == 0 else value.rstrip(".")) in self._negations
-        states = ("no", "yes") if concept.time and concept.time.rule == "count" else concept.states
+        states = concept.record_states
         position = points.index(float(state)) if points else states.index(state)
         if negated or link_negates:
             # "Not unsteady" is steady, but "not bedbound" could be any milder state.

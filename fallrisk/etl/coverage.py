@@ -4,7 +4,7 @@ import numpy as np
 
 from fallrisk.arrays import Bools, Ints
 from fallrisk.etl.events import Feed
-from fallrisk.etl.instants import bounds, seconds
+from fallrisk.etl.instants import bounds
 from fallrisk.etl.schedule import Moments
 from fallrisk.etl.wards import Timeline
 from fallrisk.tables.clocks import NEVER
@@ -27,9 +27,9 @@ def covered(feed: Feed, moments: Moments, since: Ints, wards: Timeline, zone: st
 
 def silent(feed: Feed, times: Ints) -> Bools:
     """Whether the source had said nothing about anyone for longer than it should."""
-    if feed.covers is None or feed.covers.silence == "any":
+    if feed.silence is None:
         return np.zeros(len(times), dtype=bool)
     heard = feed.pulse.heard
     last_heard = np.append(-NEVER, heard)[np.searchsorted(heard, times, side="right")]
-    quiet: Bools = times - last_heard >= seconds(feed.covers.silence)
+    quiet: Bools = times - last_heard >= feed.silence
     return quiet

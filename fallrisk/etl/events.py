@@ -15,6 +15,7 @@ from fallrisk.arrays import Ints
 from fallrisk.concept_maps import SourceMap
 from fallrisk.errors import InputError
 from fallrisk.etl.account import Account, Fates
+from fallrisk.etl.instants import seconds
 from fallrisk.etl.matching import Strangers, check_strangers
 from fallrisk.etl.pulse import Beats, Pulse, beats_of, pulse_of
 from fallrisk.etl.reading import read_in_parts
@@ -63,6 +64,13 @@ class Feed:
     parts: list[Part]
     pulse: Pulse
     unmapped: pd.DataFrame  # system, code, value, problem, records
+
+    @property
+    def silence(self) -> int | None:
+        """After how many seconds without a record it is taken to be down, if ever."""
+        if self.covers is None or self.covers.silence == "any":
+            return None
+        return seconds(self.covers.silence)
 
     @property
     def targets(self) -> set[str]:

@@ -1,6 +1,6 @@
 """Reading a table whole or in parts, with the same result either way."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple, TypeVar
 
@@ -86,11 +86,7 @@ def _joined(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
     spelling = {fold(name): name for part in reversed(parts) for name in part.columns}
     alike = [part.rename(columns=lambda name: spelling[fold(name)]) for part in parts]
     frame = pd.concat(alike, keys=[place(part) for part in parts], join="inner")
-    frame.attrs = {"source": listing(_distinct(map(place, parts)), 3)}
+    frame.attrs = {"source": listing(dict.fromkeys(map(place, parts)), 3)}
     frame.attrs["empty_rows"] = sum(part.attrs.get("empty_rows", 0) for part in parts)
     frame.attrs["broken_rows"] = [r for part in parts for r in part.attrs.get("broken_rows", ())]
     return frame
-
-
-def _distinct(names: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(names))

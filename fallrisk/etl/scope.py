@@ -7,6 +7,7 @@ import pandas as pd
 
 from fallrisk.arrays import Ints
 from fallrisk.etl.history import LATELY
+from fallrisk.etl.instants import bounds
 from fallrisk.etl.site import Site
 from fallrisk.etl.sources import Request
 from fallrisk.tables.clocks import DAY, NEVER
@@ -46,3 +47,8 @@ class Scope(NamedTuple):
 
 
 EVERYTHING = Scope()
+
+
+def period_of(site: Site) -> Scope:
+    first, after = bounds(site.settings.period, site.zone)
+    return Scope(first, after - (after < NEVER))

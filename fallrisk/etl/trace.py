@@ -22,7 +22,7 @@ from fallrisk.etl.scope import Scope
 from fallrisk.etl.site import Site
 from fallrisk.etl.site_tables import STAYS
 from fallrisk.etl.stays import Stays
-from fallrisk.tables.clocks import DAY, as_local
+from fallrisk.tables.clocks import DAY, as_local, local_time
 
 DECIDES, OUTRANKED = "decides", "holds, but another decides"
 _RECORD_COLUMNS = ["concept", "says", "standing", "source", "code", "value", "time", "known"]
@@ -47,7 +47,7 @@ def trace_stay(site: Site, stay_id: str, latest: int) -> Trace:
     if not len(own):
         raise InputError(
             f"{site.path}: that stay has no prediction time in the day up to "
-            f"{as_local(np.array([latest]), site.zone)[0]:%Y-%m-%d %H:%M}. Check its id and dates."
+            f"{local_time(latest, site.zone):%Y-%m-%d %H:%M}. Check its id and dates."
         )
     moment = moments[np.arange(len(moments)) == own[-1]]
     inputs = Inputs(site, stays, wards.known, feeds, falls, moment)
@@ -114,7 +114,7 @@ def _findings(
         u for t, u in zip(tables, expiries(tables, concept.time), strict=True) if t is findings
     )
     best = hold((one.findings(target) for one in inputs.feeds), concept.time, inputs.moments)
-    states = ("no", "yes") if concept.time.rule == "count" else concept.states
+    states = concept.record_states
     for n in np.flatnonzero(np.isin(findings["row"], rows)):
         value, time = findings["value"][n], findings["time"][n]
         if findings["known"][n] > now:

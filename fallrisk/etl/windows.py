@@ -23,7 +23,7 @@ from fallrisk.etl.instants import bounds
 from fallrisk.etl.labels import Labels, label
 from fallrisk.etl.published import published_windows
 from fallrisk.etl.schedule import Moments, prediction_times
-from fallrisk.etl.scope import Scope
+from fallrisk.etl.scope import Scope, period_of
 from fallrisk.etl.shards import Columns, Shards, portable
 from fallrisk.etl.site import Site
 from fallrisk.etl.stays import Stays
@@ -69,8 +69,7 @@ def build_windows(
     site: Site, between: tuple[int, int] | None = None, *, published: bool = False
 ) -> Windows:
     """Windows for the site's period, or with prediction times `between` two instants, inclusive."""
-    first, after = bounds(site.settings.period, site.zone)
-    scope = Scope(*between) if between else Scope(first, after - (after < NEVER))
+    scope = Scope(*between) if between else period_of(site)
     if current_client() is None:
         return windows_of(read_hospital(site, scope), between, published=published)
     shards = Shards(_columns)
@@ -109,7 +108,7 @@ def windows_of(
     table = tabulate(moments, account)
     for feed in feeds:
         feed.settle_fates()
-    watched = [feed for feed in feeds if feed.covers and feed.covers.silence != "any"]
+    watched = [feed for feed in feeds if feed.silence is not None]
     silences = {feed.name: int(silent(feed, moments.time).sum()) for feed in watched}
     for name, count in silences.items():
         account.note(name, count, "windows in which it was silent, so its concepts are missing")

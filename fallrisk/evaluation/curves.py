@@ -19,11 +19,11 @@ def _safe_bins(values: Floats, bins: int, outcomes: Outcomes) -> Ints:
     fine = metrics.quantile_bins(values, bins)
     if outcomes.min_patients == 1:
         return fine
-    fallers = outcomes.resamples.patient[outcomes.fell]
+    fallers, their_bins = outcomes.resamples.patient[outcomes.fell], fine[outcomes.fell]
     joined, closed, gathered = np.zeros(fine.max() + 1, dtype=int), 0, set[int]()
     for n in reversed(range(len(joined))):
         joined[n] = closed
-        gathered.update(fallers[fine[outcomes.fell] == n].tolist())
+        gathered.update(fallers[their_bins == n].tolist())
         if len(gathered) >= outcomes.min_patients:
             closed, gathered = closed + 1, set()
     last = max(closed - 1, 0)  # what is left at the bottom joins the bin above

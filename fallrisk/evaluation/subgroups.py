@@ -75,9 +75,10 @@ def _rows(
             falls, windows = int(ours.fell.sum()), len(ours.fell)
             why = "" if 0 < falls < windows else f"{falls} of its {windows:,} windows have a fall"
             row |= {"windows": windows, "with_fall": falls, "undefined": why}
-            values = core_measures(forecast.where(chosen), ours)
-            for name in ("auroc", "observed_over_expected") if not why else ():
-                row |= estimated(metrics.interval(values[name]), name)
+            if not why:
+                values = core_measures(forecast.where(chosen), ours)
+                for name in ("auroc", "observed_over_expected"):
+                    row |= estimated(metrics.interval(values[name]), name)
             yield row
 
 

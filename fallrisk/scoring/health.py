@@ -11,7 +11,7 @@ from fallrisk.arrays import Bools, Ints, positions
 from fallrisk.etl.coverage import silent
 from fallrisk.etl.events import Feed
 from fallrisk.etl.hospital import Hospital
-from fallrisk.etl.instants import keyed, seconds
+from fallrisk.etl.instants import keyed
 from fallrisk.etl.schedule import Moments, prediction_times
 from fallrisk.etl.site_file import Schedule
 from fallrisk.etl.site_tables import STAYS, TRANSFERS
@@ -73,9 +73,9 @@ class Health:
             starts = hospital.wards.known.starts
             self._movements[TRANSFERS] = np.sort(starts[starts > -NEVER])
         self._counts = {
-            feed.name: _recent_findings(feed, beds, seconds(feed.covers.silence))
+            feed.name: _recent_findings(feed, beds, feed.silence)
             for feed in hospital.feeds
-            if feed.covers and feed.covers.silence != "any"
+            if feed.silence is not None
         }
 
     def verdicts(self, time: int, windows: pd.DataFrame) -> list[Verdict]:

@@ -51,6 +51,10 @@ def as_local(instants: Ints, zone: str) -> pd.DatetimeIndex:
     return pd.DatetimeIndex(moments, tz="UTC").tz_convert(zone)
 
 
+def local_time(instant: int, zone: str) -> pd.Timestamp:
+    return as_local(np.array([instant]), zone)[0]
+
+
 def clock_reading(instants: Ints, zone: str) -> Ints:
     """What local clocks showed at these instants, as seconds since their 1970."""
     return whole_seconds(pa.array(as_local(instants, zone).tz_localize(None)))

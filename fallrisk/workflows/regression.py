@@ -107,7 +107,7 @@ def _described(candidates: Mapping[str, Candidate]) -> dict[str, pd.DataFrame]:
     return {
         "comparison": comparison(candidates),
         "coefficients": stacked({name: one.coefficients() for name, one in candidates.items()}),
-        "linearity": stacked({name: shapes.linearity(one) for name, one in cases.items()}),
+        "linearity": stacked({name: shapes.linearity(c) for name, c in candidates.items()}),
         "smooths": stacked({term: shapes.smooth(x, events) for term, x in numbers.items()}, "term"),
         "interactions": stacked({name: shapes.interactions(c) for name, c in candidates.items()}),
     }

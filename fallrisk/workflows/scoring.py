@@ -7,7 +7,6 @@ from datetime import date
 from functools import partial
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 
 from fallrisk import bn
@@ -15,6 +14,7 @@ from fallrisk.cluster import current_client, in_tasks
 from fallrisk.errors import InputError, StaleRecordsError, listing
 from fallrisk.etl import Site
 from fallrisk.etl.instants import bounds
+from fallrisk.etl.scope import period_of
 from fallrisk.etl.shards import portable
 from fallrisk.etl.site_tables import Period
 from fallrisk.progress import announce, within
@@ -22,7 +22,7 @@ from fallrisk.scoring.job import Job
 from fallrisk.scoring.prediction_time import instant_of, prediction_time
 from fallrisk.scoring.replay import differences, model_of, replayed
 from fallrisk.scoring.run import Run
-from fallrisk.tables.clocks import DAY, NEVER, as_local
+from fallrisk.tables.clocks import DAY, local_time
 from fallrisk.workflows.models import AnyModel, as_model
 from fallrisk.workflows.sites import AnySite, as_site
 
@@ -63,9 +63,7 @@ def run_job(
 def backfill(site: AnySite, model: AnyModel, first: str | date, last: str | date) -> pd.DataFrame:
     """Score and store every prediction time on these days and between. Gives a row for each."""
     site, model = as_site(site), as_model(model)
-    days = (
-        as_local(np.array([instant_of(site, day)]), site.zone)[0].date() for day in (first, last)
-    )
+    days = (local_time(instant_of(site, day), site.zone).date() for day in (first, last))
     start, end = bounds(Period.model_construct(start=next(days), until=next(days)), site.zone)
     if (end := min(end, instant_of(site, None) + 1)) <= start:
         raise InputError(f"No time has passed from {first} until {last}. Give past days, in order.")
@@ -87,8 +85,8 @@ def backfill(site: AnySite, model: AnyModel, first: str | date, last: str | date
 def score_all(site: AnySite, model: AnyModel) -> pd.DataFrame:
     """As `score`, for every prediction time in the site's period. Nothing is refused as stale."""
     site = as_site(site)
-    first, after = bounds(site.settings.period, site.zone)
-    return _described(site, Job(site, as_model(model), first, after - (after < NEVER)))
+    period = period_of(site)
+    return _described(site, Job(site, as_model(model), period.first, period.last))
 
 
 @dataclass(frozen=True)
@@ -131,10 +129,9 @@ def _job(site: Site, model: bn.Model, at: When, admissions: bool) -> Job:
             f"{site.path}: to score new admissions, set `schedule.after_admission` (such as 2h), "
             "and train again so that the model has seen such times."
         )
-    job = Job(
-        site, model, *((scheduled + 1, instant_of(site, at)) if admissions else (scheduled,) * 2)
-    )
-    stamp = f"{as_local(np.array([scheduled]), site.zone)[0]:%Y-%m-%d %H:%M}"
+    first, last = (scheduled + 1, instant_of(site, at)) if admissions else (scheduled, scheduled)
+    job = Job(site, model, first, last)
+    stamp = f"{local_time(scheduled, site.zone):%Y-%m-%d %H:%M}"
     if job.scores.empty and not admissions:
         raise InputError(
             f"{site.path}: nobody was in a bed at {stamp}. Check the time and `stays`."
@@ -149,7 +146,7 @@ def _job(site: Site, model: bn.Model, at: When, admissions: bool) -> Job:
 
 def _backfilled(site: Site, model: bn.Model, end: int, since: int) -> tuple[list[Run], list[Run]]:
     """The runs of one stretch of days, and those of them whose records were not out of date."""
-    with within(f"From {as_local(np.array([since]), site.zone)[0]:%Y-%m-%d}"):
+    with within(f"From {local_time(since, site.zone):%Y-%m-%d}"):
         job = Job(site, model, since, min(since + _DAYS_AT_ONCE * DAY, end) - 1)
         runs = list(job.runs(is_backfill=True))
     return runs, [run for run in runs if not job.stale_sources(int(run.time.timestamp()))]
@@ -163,7 +160,7 @@ def _described(site: Site, job: Job) -> pd.DataFrame:
 
 
 def _first_shown(site: Site, instant: int) -> int:
-    time = as_local(np.array([instant]), site.zone)[0]
+    time = local_time(instant, site.zone)
     runs = store_of(site).runs(site.name, time, time)
     if runs.empty:
         raise InputError(

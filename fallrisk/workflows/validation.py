@@ -11,6 +11,7 @@ from fallrisk import bn
 from fallrisk.cluster import current_client, results, submit
 from fallrisk.errors import InputError
 from fallrisk.etl import Windows
+from fallrisk.etl.shards import portable
 from fallrisk.evaluation.design import Design
 from fallrisk.evaluation.kept import Kept
 from fallrisk.evaluation.site_study import SiteStudy, kept_results
@@ -128,10 +129,10 @@ class _Failure(NamedTuple):
 def _by_name(sites: Sequence[AnySite], fail: Callable[[str, str], None]) -> dict[str, AnySite]:
     loaded: list[AnySite] = []
     for site in sites:
-        # A worker has its own current folder.
-        found = Path(site).absolute() if current_client() and isinstance(site, str | Path) else site
         try:
-            loaded.append(found if isinstance(found, Windows) else as_site(found))
+            if not isinstance(site, Windows):
+                site = portable(as_site(site)) if current_client() else as_site(site)
+            loaded.append(site)
         except InputError as error:
             fail(str(site), str(error))
     for name, times in Counter(as_site(site).name for site in loaded).items():

@@ -107,7 +107,7 @@ class Findings:
         concept = self._concepts[name]
         if concept.scale:
             return tuple(f"{points:g}" for points in concept.scale.items.get(item, ()))
-        return ("no", "yes") if concept.time and concept.time.rule == "count" else concept.states
+        return concept.record_states
 
 
 def _having(mentions: list[Mention], *roles: Role) -> list[Mention]:

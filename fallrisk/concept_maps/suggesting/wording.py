@@ -62,7 +62,7 @@ def concept_wordings(graph: ConceptGraph) -> dict[str, ConceptWording]:
         if concept.time is None or name in wording().concepts or name in _guideline_drugs():
             continue
         names = f"{concept.label}; {name}"
-        if concept.states == ("no", "yes") or concept.time.rule == "count":
+        if concept.record_states == ("no", "yes"):
             telling = sorted(word for word in defining[name] if uses[word] == 1)
             entry: dict[str, object] = {"says": {"yes": ";".join([names, *telling])}}
         else:

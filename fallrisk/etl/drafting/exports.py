@@ -52,10 +52,11 @@ def find_export(source: str, folder: Path, encoding: str, schema: str | None) ->
     offered, filled = standards.views(standard), standards.views_with_data(origin)
 
     def block(name: str) -> Block:
+        if offered[name].kind != "events":
+            return Block({"view": name})
         table = _sampled(name, offered[name], origin)
-        if offered[name].kind == "events":
-            # An export may call every dose completed, and say elsewhere whether it was given.
-            table.ask_what_to_keep(WHICH_COUNT)
+        # An export may call every dose completed, and say elsewhere whether it was given.
+        table.ask_what_to_keep(WHICH_COUNT)
         asked: dict[str, Value] = {"known_at": _CONDITIONS} if "condition" in name else {}
         return Block({"view": name, **table.settings, **asked})
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -30,6 +31,10 @@ class Candidate:
     model: RiskModel
     twin: LogisticFit
     left_out: LeftOut
+
+    @cached_property
+    def deviance(self) -> float:
+        return least_deviance(self.cases.matrix, self.cases.events)
 
     @property
     def notes(self) -> list[str]:
@@ -75,7 +80,7 @@ def comparison(candidates: Mapping[str, Candidate]) -> pd.DataFrame:
     best, rows = max((one.left_out.elpd for one in candidates.values()), key=np.sum), []
     for name, one in candidates.items():
         elpd, (matrix, events) = one.left_out.elpd, (one.cases.matrix, one.cases.events)
-        deviance = least_deviance(matrix, events)
+        deviance = one.deviance
         rows.append(
             {
                 "model": name,

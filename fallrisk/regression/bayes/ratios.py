@@ -23,4 +23,9 @@ def least_deviance(matrix: Floats, events: Floats) -> float:
 def p_of_columns(matrix: Floats, events: Floats, tested: list[int]) -> float:
     """The p-value for leaving these columns out."""
     gain = least_deviance(np.delete(matrix, tested, 1), events) - least_deviance(matrix, events)
-    return float(chdtrc(len(tested), max(gain, 0)))
+    return p_of_gain(gain, len(tested))
+
+
+def p_of_gain(gain: float, columns: int) -> float:
+    """The p-value of a fall in deviance that took this many more columns."""
+    return float(chdtrc(columns, max(gain, 0)))

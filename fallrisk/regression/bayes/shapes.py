@@ -8,7 +8,7 @@ from scipy.special import logit
 
 from fallrisk.arrays import Floats
 from fallrisk.regression.bayes.candidates import Candidate
-from fallrisk.regression.bayes.ratios import SIGNIFICANT, p_of_columns
+from fallrisk.regression.bayes.ratios import SIGNIFICANT, least_deviance, p_of_gain
 from fallrisk.regression.design import Cases
 from fallrisk.regression.likelihood import fit_logistic, independent_columns
 
@@ -27,15 +27,15 @@ def continuous(cases: Cases) -> Iterator[tuple[str, Floats]]:
             yield term, values
 
 
-def linearity(cases: Cases) -> pd.DataFrame:
+def linearity(candidate: Candidate) -> pd.DataFrame:
     """Each one's test of an added bend: Box and Tidwell's if it is positive, or else a square."""
-    found = []
+    cases, found = candidate.cases, []
     for term, values in continuous(cases):
         positive = values.min() > 0
         bend = values * np.log(values) if positive else (values - values.mean()) ** 2
         wider = np.column_stack([cases.matrix, bend])
         if independent_columns(wider)[-1]:
-            p = p_of_columns(wider, cases.events, [wider.shape[1] - 1])
+            p = p_of_gain(candidate.deviance - least_deviance(wider, cases.events), 1)
             found.append((term, "x ln x" if positive else "x²", p, p < SIGNIFICANT))
     return pd.DataFrame(found, columns=["term", "added", "p", "bends"])
 
@@ -67,7 +67,8 @@ def interactions(candidate: Candidate) -> pd.DataFrame:
     terms, found = {frozenset(term) for term in cases.design.formula.terms}, []
     for term in cases.design.formula.terms:
         if len(term) > 1 and (tested := cases.design.terms.get(":".join(term))):
-            p = p_of_columns(cases.matrix, cases.events, tested)
+            without = least_deviance(np.delete(cases.matrix, tested, 1), cases.events)
+            p = p_of_gain(without - candidate.deviance, len(tested))
             if any(frozenset(term) - {name} not in terms for name in term):
                 verdict = "add its main effects"
             elif any(frozenset(term) < other for other in terms):

@@ -25,6 +25,7 @@ _STAY_COLUMNS = (
 )
 
 Whole = TypeVar("Whole", Encounter, Location)
+_NO_PATIENT = None, Patient(resourceType="Patient")
 
 
 class Encounters:
@@ -56,7 +57,7 @@ def stays(origin: Origin, request: Request) -> Iterator[pd.DataFrame]:
     encounters, patients = Encounters(origin), latest(origin.path, Patient, needed=True)
 
     def row(encounter: Encounter) -> dict[str, str]:
-        _, patient = patients.get(encounter.subject.id, (None, Patient(resourceType="Patient")))
+        _, patient = patients.get(encounter.subject.id, _NO_PATIENT)
         standing = encounters.standing(encounter)
         end = "" if encounter.status in _UNDER_WAY else placed(encounter.period.end)
         if encounters.stay_of(encounter.id) != encounter.id:
