@@ -112,7 +112,8 @@ def windows_of(
     silences = {feed.name: int(silent(feed, moments.time).sum()) for feed in watched}
     for name, count in silences.items():
         account.note(name, count, "windows in which it was silent, so its concepts are missing")
-    for doubt in () if stays.scope.is_brief else doubts(site, stays, feeds, table, tool):
+    is_daily = stays.scope.is_brief and stays.scope.is_forgiving  # which has its own checks
+    for doubt in () if is_daily else doubts(site, stays, feeds, table, tool):
         account.remark(doubt)
     paper = None
     if published:

@@ -123,3 +123,9 @@ def test_a_later_mapped_code_does_not_make_earlier_unread_days_no(build):
         {"events": {"drugs": {"system": "ATC"}}}, drugs=drugs + "s1,N05BA06,2015-03-03 06:00\n"
     )
     assert built["opioid"].startswith("- - no")
+
+
+def test_a_short_period_is_told_of_concepts_that_no_record_mentions(build):
+    period = {"period": {"from": "2015-03-01", "until": "2015-03-04"}}
+    notes = "stay,code,value,time\ns1,DIZZY,,2015-03-01 06:30\n"
+    assert "No record mentions benzodiazepine" in build(period, notes=notes).notes
