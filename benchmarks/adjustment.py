@@ -9,8 +9,8 @@ from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
 from benchmarks.common import report, seconds
-from fallrisk.regression.design import learn_cases
-from fallrisk.regression.random_intercept import fit_random_intercept
+from fallrisk.regression.formulas.design import learn_cases
+from fallrisk.regression.likelihood.random_intercept import fit_random_intercept
 
 PATIENTS, HOSPITALS, SD = 278_000, 643, 0.3
 # Shares and log odds ratios of indicators like a trauma registry's. A list is one factor's levels.

@@ -13,9 +13,9 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from benchmarks.common import command, report
-from fallrisk.profiling.families import BETA, GAMMA, NORMAL
-from fallrisk.profiling.peers import CERTAIN, compare
-from fallrisk.profiling.priors import PRIORS
+from fallrisk.profiling.cards.peers import CERTAIN, compare
+from fallrisk.profiling.cards.priors import PRIORS
+from fallrisk.profiling.indicators.families import BETA, GAMMA, NORMAL
 
 REPEATS = {5: 30, 25: 8, 160: 3, 3000: 1}
 SPREADS = (0, 0.2, 0.5, 1)  # the standard deviation of true values, on the log or logit scale

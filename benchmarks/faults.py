@@ -27,10 +27,10 @@ import fallrisk
 from benchmarks.common import report
 from fallrisk import bn
 from fallrisk.cli import main
-from fallrisk.cli.score import NEEDS_A_LOOK
+from fallrisk.cli.terminal import NEEDS_A_LOOK
 from fallrisk.errors import StoreError
-from fallrisk.scoring.job import Job
-from fallrisk.scoring.prediction_time import prediction_time
+from fallrisk.scoring.requested_time import instant_of
+from fallrisk.scoring.scorer import Deployment, ScoredPeriod
 from fallrisk.scoring.store import Store, schema
 from tests.scoring.store.runs import SITE, assert_same, made_run
 
@@ -69,8 +69,11 @@ class Scoring:
             file.write("\nstore: ${TRIAL_STORE}\n")
         site = fallrisk.load_site(self.path)
         bn.save(fallrisk.train(site), self.model)
-        model, times = bn.load(self.model), [prediction_time(site, day) for day in self.DAYS]
-        self.site, self.runs = site.name, [next(Job(site, model, at, at).runs()) for at in times]
+        model, times = bn.load(self.model), [instant_of(site, day) for day in self.DAYS]
+        self.site, self.runs = (
+            site.name,
+            [next(ScoredPeriod(Deployment(site, model), at, at).runs()) for at in times],
+        )
 
     def __call__(self, url, n):
         os.environ["TRIAL_STORE"] = url

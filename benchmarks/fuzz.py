@@ -29,7 +29,7 @@ import yaml
 import fallrisk
 from benchmarks.common import report
 from fallrisk import InputError, bn, regression
-from fallrisk.regression.design import learn_cases
+from fallrisk.regression.formulas.design import learn_cases
 
 MOST_GIGABYTES, MOST_CPU_SECONDS = 4, 10
 SITE = Path(__file__).parents[1] / "tests/formats/version-1"

@@ -5,13 +5,13 @@ import hashlib
 import pandas as pd
 
 from benchmarks.common import SHARED
-from fallrisk.tables import fold
+from fallrisk.tables.cells import normalize_text
 
 MOST_VALUES = 30
 
 
 def short_hash(text):
-    return hashlib.sha256(fold(text).encode()).hexdigest()[:8]
+    return hashlib.sha256(normalize_text(text).encode()).hexdigest()[:8]
 
 
 def _table(name):

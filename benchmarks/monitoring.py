@@ -17,7 +17,7 @@ from benchmarks.common import report
 from fallrisk.scoring.monitoring import drift
 from fallrisk.scoring.monitoring.charts import CHARTS, LIMIT, daily_charts
 from fallrisk.synthetic import write_hospital
-from fallrisk.training.record import FALLING, training_of
+from fallrisk.training.metadata import FALLING, metadata_of
 from fallrisk.workflows.scoring import store_of
 
 SEEDS, YEARS = range(4), 25
@@ -45,7 +45,7 @@ def trained(folder, seed):
     table = table.assign(day=table["time"].dt.tz_localize(None).dt.floor("D"))
     table = table[table["day"] >= "2015-03-01"].reset_index(drop=True)
     risk = fallrisk.bn.predict(model, table, FALLING)["risk"]
-    alert = risk > training_of(model).threshold
+    alert = risk > metadata_of(model).threshold
     return path, model, table.assign(risk=risk, expected=risk, alert=alert)
 
 
@@ -77,7 +77,7 @@ def looks(table):
 
 def unchanged(seed, model, table):
     """With the simulator's own falls, which the model only approximates."""
-    training, labelled = training_of(model), table[table["fall"].notna()]
+    training, labelled = metadata_of(model), table[table["fall"].notna()]
     alarms = [
         drift.concept_drift(training.graph, first, latest)["has_moved"].any()
         or any(drift.alert_findings(latest, training.alert_rate, training.patients))

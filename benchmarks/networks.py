@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks import peers
 from benchmarks.common import report, seconds
 from fallrisk import bn
-from fallrisk.bn.sampling import draw_cases
+from fallrisk.bn.cases.sampling import draw_cases
 
 NETWORKS = "alarm", "hepar2", "win95pts", "hailfinder", "andes", "pathfinder"
 ROWS = 2_000

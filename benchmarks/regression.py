@@ -25,7 +25,7 @@ from threadpoolctl import threadpool_limits
 
 import fallrisk
 from benchmarks.common import command, report
-from fallrisk.regression.design import learn_cases
+from fallrisk.regression.formulas.design import learn_cases
 from fallrisk.regression.mcmc.sampler import sample
 
 BASE = "died ~ age + female + ventilated + no_gcs"

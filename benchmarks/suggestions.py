@@ -11,8 +11,9 @@ import pandas as pd
 
 from benchmarks.common import report, seconds
 from benchmarks.labels import real_labels
-from fallrisk.concept_maps import SiteMap, guideline_graph
-from fallrisk.concept_maps.suggesting import Suggester
+from fallrisk.concept_maps.graph import guideline_graph
+from fallrisk.concept_maps.site_map import SiteMap
+from fallrisk.onboarding.suggesting.suggester import Suggester
 
 TIMED_LABELS = 24_000
 

@@ -1,42 +1,46 @@
-from . import bn as bn
-from . import profiling as profiling
-from . import regression as regression
+from . import bn as bn, profiling as profiling, regression as regression
 from .cluster import on_cluster as on_cluster
 from .errors import InputError as InputError
 from .etl import load_site as load_site
-from .evaluation.design import Design as Design
-from .evaluation.study import Study as Study
-from .reports.check_page import write_check_page as write_check_page
-from .reports.model_page import write_model_page as write_model_page
-from .reports.monitoring_page import write_monitoring_page as write_monitoring_page
-from .reports.regression_page import write_regression_report as write_regression_report
-from .reports.study_page import write_report as write_report
-from .training.thresholds import AlertRule as AlertRule
-from .workflows.checking import check as check
-from .workflows.concepts import concepts as concepts
-from .workflows.concepts import starter_map as starter_map
-from .workflows.demo import write_demo as write_demo
-from .workflows.history import add_history as add_history
-from .workflows.init import init as init
-from .workflows.monitoring import monitor as monitor
-from .workflows.monitoring import update as update
-from .workflows.outputs import write_scores as write_scores
-from .workflows.profiling import write_adjustment as write_adjustment
-from .workflows.profiling import write_cards as write_cards
-from .workflows.profiling import write_outliers as write_outliers
-from .workflows.regression import regress as regress
-from .workflows.scoring import backfill as backfill
-from .workflows.scoring import replay as replay
-from .workflows.scoring import run_job as run_job
-from .workflows.scoring import score as score
-from .workflows.scoring import score_all as score_all
-from .workflows.sharing import pool as pool
-from .workflows.sharing import share as share
-from .workflows.sites import windows as windows
-from .workflows.suggestions import suggest as suggest
-from .workflows.tracing import trace as trace
-from .workflows.training import train as train
-from .workflows.validation import evaluate as evaluate
-from .workflows.validation import validate as validate
-from .workflows.wards import ward_counts as ward_counts
-from .workflows.wards import write_ward_cards as write_ward_cards
+from .evaluation import Design as Design, Study as Study
+from .notices import Notice as Notice
+from .onboarding import init as init
+from .regression.bayes import regress as regress
+from .reports import (
+    write_check_page as write_check_page,
+    write_model_page as write_model_page,
+    write_monitoring_page as write_monitoring_page,
+    write_regression_report as write_regression_report,
+    write_report as write_report,
+)
+from .scoring import Scores as Scores
+from .training import AlertRule as AlertRule, add_history as add_history
+from .workflows import (
+    BackfillOutcome as BackfillOutcome,
+    Scorer as Scorer,
+    backfill as backfill,
+    check as check,
+    concepts as concepts,
+    evaluate as evaluate,
+    monitor as monitor,
+    pool as pool,
+    replay as replay,
+    run_job as run_job,
+    score as score,
+    score_all as score_all,
+    share as share,
+    starter_map as starter_map,
+    suggest as suggest,
+    trace as trace,
+    train as train,
+    update as update,
+    validate as validate,
+    ward_counts as ward_counts,
+    windows as windows,
+    write_adjustment as write_adjustment,
+    write_cards as write_cards,
+    write_demo as write_demo,
+    write_outliers as write_outliers,
+    write_scores as write_scores,
+    write_ward_cards as write_ward_cards,
+)

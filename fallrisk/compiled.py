@@ -3,10 +3,12 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from threading import Lock
 from typing import Any, TypeVar, cast
 
 import numba
+from threadpoolctl import threadpool_limits
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Job = TypeVar("Job")
@@ -40,3 +42,28 @@ def in_threads(
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
+
+
+class _OneBlasThread:
+    """Linear algebra on one thread, whose last digits do not depend on the number of cores.
+
+    The limit is the whole process's, so the last block to end, in any thread, restores it.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._blocks, self._limit = Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._blocks:
+                self._limit.enter_context(threadpool_limits(1, user_api="blas"))
+            self._blocks += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._blocks -= 1
+            if not self._blocks:
+                self._limit.close()
+
+
+one_blas_thread = _OneBlasThread()

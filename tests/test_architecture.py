@@ -6,37 +6,54 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "fallrisk"
 # From the top down. The modules beside them, such as `errors`, are below all of these.
 LAYERS = [
-    "cli",
-    "workflows",
-    "synthetic",
-    "reports",
-    "scoring",
-    "profiling",
-    "evaluation",
-    "training",
-    "checking",
-    "etl",
-    "concept_maps",
-    "regression",
-    "bn",
-    "metrics",
-    "tables",
+    *("cli", "workflows", "synthetic", "reports", "scoring", "profiling", "evaluation", "training"),
+    *("checking", "onboarding"),
+    *("etl.windows", "etl.records", "etl.rows", "etl.site", "etl.sources"),
+    *("concept_maps", "regression", "bn", "metrics", "tables"),
 ]
+# Where `attrs` are put on the tables that the API returns, or are taken off again.
+EDGES = {
+    *("scoring/run.py", "scoring/store/frames.py", "tables/writing.py"),
+    *("bn/queries/risk.py", "bn/queries/sensitivity.py"),
+    *("regression/bayes/model.py", "regression/bayes/screening.py"),
+}
 
 
-def imported(path):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+def folder(name):
+    return PACKAGE.joinpath(*name.removeprefix("fallrisk.").split("."))
+
+
+def nodes(layer):
+    for path in folder(layer).rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            yield path, node
+
+
+def imported(layer):
+    """Each file beside the full name of each thing that it imports."""
+    for path, node in nodes(layer):
         if isinstance(node, ast.ImportFrom | ast.Import):
             prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-            yield from (prefix + alias.name for alias in node.names)
+            yield from ((path, prefix + alias.name) for alias in node.names)
 
 
 def test_every_package_has_a_layer():
-    assert {path.parent.name for path in PACKAGE.glob("*/__init__.py")} == set(LAYERS)
+    packages = [*PACKAGE.glob("*/__init__.py"), *PACKAGE.glob("etl/*/__init__.py")]
+    assert {path.parent for path in packages} == {*map(folder, LAYERS), PACKAGE / "etl"}
 
 
 @pytest.mark.parametrize("layer", LAYERS)
 def test_imports_point_down(layer):
-    forbidden = (*(f"fallrisk.{above}" for above in LAYERS[: LAYERS.index(layer)]), "pyagrum")
-    for path in (PACKAGE / layer).rglob("*.py"):
-        assert not [name for name in imported(path) if name.startswith(forbidden)], path
+    forbidden = (*(f"fallrisk.{above}." for above in LAYERS[: LAYERS.index(layer)]), "pyagrum.")
+    assert not [found for found in imported(layer) if f"{found[1]}.".startswith(forbidden)]
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_no_package_imports_the_inner_modules_of_another(layer):
+    others = tuple(f"fallrisk.{other}." for other in LAYERS if other != layer)
+    if not layer.startswith("etl."):
+        others += ("fallrisk.etl.",)
+    for path, name in imported(layer):
+        if name.startswith(others):
+            assert folder(name).parent.is_dir(), (path, name)
+            assert not folder(name).with_suffix(".py").exists(), (path, name)

@@ -19,7 +19,8 @@ from fallrisk.bn.engine import batch, passes
 from fallrisk.bn.model_file import model_text
 from fallrisk.cluster import in_tasks, local_cluster, on_cluster
 from fallrisk.errors import InputError, StaleRecordsError
-from fallrisk.etl import build_windows, shards
+from fallrisk.etl import build_windows
+from fallrisk.etl.windows import shards
 from fallrisk.progress import listening
 from tests.etl.hospitals import Maker, write_site
 from tests.sites import edited
@@ -40,7 +41,7 @@ def assert_same_windows(found, expected):
     for name in "table", "excluded", "account", "unmapped", "published":
         if (table := getattr(expected, name)) is not None:
             pd.testing.assert_frame_equal(getattr(found, name), table, check_exact=True)
-    for name in "notes", "tool", "silences":
+    for name in "notes", "tool":
         assert getattr(found, name) == getattr(expected, name)
 
 

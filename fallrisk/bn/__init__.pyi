@@ -1,30 +1,32 @@
 from .classifier import NetworkClassifier as NetworkClassifier
-from .files import check_model_path as check_model_path
-from .files import from_pgmpy as from_pgmpy
-from .files import load as load
-from .files import read_cases as read_cases
-from .files import read_structure as read_structure
-from .files import save as save
-from .files import to_pgmpy as to_pgmpy
+from .files import (
+    check_model_path as check_model_path,
+    from_pgmpy as from_pgmpy,
+    load as load,
+    read_cases as read_cases,
+    read_structure as read_structure,
+    save as save,
+    to_pgmpy as to_pgmpy,
+)
 from .learning.learner import fit as fit
 from .learning.structure import Structure as Structure
-from .learning.updating import fade as fade
-from .learning.updating import update as update
+from .learning.updating import fade as fade, update as update
 from .logistic import Logistic as Logistic
 from .model import Model as Model
-from .network import Network as Network
-from .network import Node as Node
-from .queries.explanation import explain as explain
-from .queries.explanation import most_telling as most_telling
-from .queries.explanation import value_of_information as value_of_information
-from .queries.posterior import posterior as posterior
-from .queries.posterior import posteriors as posteriors
-from .queries.risk import Predictor as Predictor
-from .queries.risk import predict as predict
-from .queries.sensitivity import group_sensitivity as group_sensitivity
-from .queries.sensitivity import sensitivity as sensitivity
-from .queries.summary import node_summary as node_summary
-from .queries.summary import node_table as node_table
-from .queries.summary import odds_ratios as odds_ratios
+from .model_file import model_from_text as model_from_text, model_text as model_text
+from .network import Network as Network, Node as Node, table_shape as table_shape
+from .queries.explanation import (
+    explain as explain,
+    most_telling as most_telling,
+    value_of_information as value_of_information,
+)
+from .queries.posterior import posterior as posterior, posteriors as posteriors
+from .queries.risk import Predictor as Predictor, predict as predict
+from .queries.sensitivity import group_sensitivity as group_sensitivity, sensitivity as sensitivity
+from .queries.summary import (
+    node_summary as node_summary,
+    node_table as node_table,
+    odds_ratios as odds_ratios,
+)
 from .sharing.disclosure import shareable as shareable
 from .sharing.pooling import pool as pool

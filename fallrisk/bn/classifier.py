@@ -15,13 +15,12 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fallrisk.arrays import Floats
-from fallrisk.bn.evidence import NO_STATES, loosely, observed_states
+from fallrisk.bn.cases.evidence import NO_STATES, loosely, observed_states
 from fallrisk.bn.learning.learner import Learner
 from fallrisk.bn.learning.structure import Structure
 from fallrisk.bn.model import Model
 from fallrisk.bn.queries.risk import predict
-from fallrisk.tables import as_text
-from fallrisk.tables.cells import spelling
+from fallrisk.tables import as_text, spelling
 
 _GROUP = "(group)"
 

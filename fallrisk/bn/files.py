@@ -13,8 +13,14 @@ from fallrisk.bn.learning.structure import AnyStructure, node_names
 from fallrisk.bn.model import Model
 from fallrisk.bn.model_file import read_model, write_model
 from fallrisk.errors import InputError, listing
-from fallrisk.tables import fold, read_categories, read_table
-from fallrisk.tables.formats import PARQUET
+from fallrisk.tables import (
+    PARQUET,
+    normalize_text,
+    provenance,
+    read_categories,
+    read_table,
+    with_provenance,
+)
 
 NATIVE = ".model"
 SUFFIXES = (NATIVE, *exchange.SUFFIXES)
@@ -79,8 +85,7 @@ def read_cases(
     blanks, empty = [], np.ones(len(cases), dtype=bool)
     for name, cells in cases.items():
         empty &= (blank := cells.isna().to_numpy())
-        blanks += [] if fold(str(name)) in map(fold, nodes) else [blank.sum()]
+        blanks += [] if normalize_text(str(name)) in map(normalize_text, nodes) else [blank.sum()]
     if empty.all() or not empty.any() or empty.sum() not in blanks:
         return cases
-    cases.attrs["empty_rows"] = int(empty.sum())
-    return cases[~empty]
+    return with_provenance(cases[~empty], provenance(cases), empty_rows=int(empty.sum()))

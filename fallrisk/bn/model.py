@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from fallrisk.arrays import Floats
+from fallrisk.bn.cases.lineage import Lineage
 from fallrisk.bn.engine import JunctionTree, Potentials, junction_tree
 from fallrisk.bn.expansion import with_outcome_as_parent
-from fallrisk.bn.lineage import Lineage
 from fallrisk.bn.logistic import Logistic
 from fallrisk.bn.network import Network
 from fallrisk.errors import InputError, listing

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import numpy as np
 import pydantic
 
-from fallrisk.bn.lineage import Lineage
+from fallrisk.bn.cases.lineage import Lineage
 from fallrisk.bn.logistic import Logistic
 from fallrisk.bn.model import Fit, Model
 from fallrisk.bn.network import Network, Node

@@ -1,6 +1,5 @@
 """What may be wrong with a site's records, found before any training."""
 
-from fallrisk.checking.findings import SERIOUS, SEVERITIES
-from fallrisk.checking.site_check import Checks, check_site
+import lazy_loader
 
-__all__ = ["SERIOUS", "SEVERITIES", "Checks", "check_site"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -21,10 +21,10 @@ class Prints(NamedTuple):
 def prints(entries: Entries) -> Prints:
     records, table = entries
     row = table["row"].to_numpy()
-    content = [table["statement"].to_numpy(), records.statements.negated[row]]
-    hashes = mixed([*content, *(column[row] for column in records.timing.values())])
+    content = [table["statement"].to_numpy(), records.coded.negated[row]]
+    hashes = mixed([*content, *records.timing.take(row).arrays()])
     repeats = row[pd.Index(hashes).duplicated()]
-    return Prints(np.sort(hashes), records.rows.place(int(repeats[0])) if len(repeats) else "")
+    return Prints(np.sort(hashes), records.rows.location(int(repeats[0])) if len(repeats) else "")
 
 
 def duplicates(source: str, parts: Sequence[Prints]) -> Iterator[Finding]:
@@ -36,5 +36,5 @@ def duplicates(source: str, parts: Sequence[Prints]) -> Iterator[Finding]:
             f"{count:,} of {records:,} records repeat another's stay, code, value and times: look "
             "for files that overlap, or a join that multiplies rows."
         )
-        place = next((part.first_repeat for part in parts if part.first_repeat), "")
-        yield Finding(by_share(count, records), "duplicates", source, message, place)
+        location = next((part.first_repeat for part in parts if part.first_repeat), "")
+        yield Finding(by_share(count, records), "duplicates", source, message, location)

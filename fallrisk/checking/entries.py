@@ -8,9 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fallrisk.arrays import Ints
-from fallrisk.etl.records import Records
-from fallrisk.etl.stays import Stays
-from fallrisk.tables.clocks import NEVER
+from fallrisk.etl.records import EventRows, Stays
+from fallrisk.tables import NEVER
 
 Hashes = NDArray[np.uint64]
 # An item is what a test is about: a code, a code with one of its values, or any record at all.
@@ -20,29 +19,29 @@ ANY_RECORD = 0
 class Entries(NamedTuple):
     """The records that have a stay, a time and a code, whether or not the map reads them."""
 
-    records: Records
+    records: EventRows
     # row, stay, patient, time, known, mapped; `unproven`, which has no recording time of its own;
     # and the items `code` and `statement`, which are the same if there is no value.
     table: pd.DataFrame
 
     def described(self, rows: Ints) -> pd.DataFrame:
         """The system, code, value and place of these rows."""
-        said = self.records.statements
+        said = self.records.coded
         text = {name: getattr(said, name)[rows] for name in ("system", "code", "value")}
-        places = [self.records.rows.place(row) for row in rows.tolist()]
+        places = [self.records.rows.location(row) for row in rows.tolist()]
         return pd.DataFrame(text | {"place": places}).astype("str").fillna("")
 
 
-def entries_of(stays: Stays, records: Records) -> Entries:
-    said, timing = records.statements, records.timing
-    usable = records.wanted & (timing["stay"] >= 0) & (timing["time"] < NEVER)
+def entries_of(stays: Stays, records: EventRows) -> Entries:
+    said, timing = records.coded, records.timing
+    usable = records.wanted & (timing.stay >= 0) & (timing.time < NEVER)
     row = np.flatnonzero(usable & (said.code.codes >= 0))
     code, statement = items(said.system[row], said.code[row], said.value[row])
-    table = {name: timing[name][row] for name in ("stay", "time", "known")}
+    table = {name: getattr(timing, name)[row] for name in ("stay", "time", "known")}
     recorded = records.rows.times("recorded").end[row]
     table |= {"row": row, "patient": stays.patient.codes[table["stay"]]}
     table |= {"unproven": (recorded == NEVER) | (recorded == table["time"])}
-    table |= {"code": code, "statement": statement, "mapped": records.rows.fates.kept[row]}
+    table |= {"code": code, "statement": statement, "mapped": records.rows.kept[row]}
     return Entries(records, pd.DataFrame(table, copy=False))
 
 

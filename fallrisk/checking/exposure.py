@@ -7,12 +7,10 @@ import pandas as pd
 
 from fallrisk.arrays import Ints
 from fallrisk.checking.entries import Entries, by_item, mixed
-from fallrisk.etl.falls import FallRecords
-from fallrisk.etl.instants import bounds
-from fallrisk.etl.labels import fall_times
-from fallrisk.etl.site import Site
-from fallrisk.etl.stays import Stays
-from fallrisk.tables.clocks import DAY, NEVER
+from fallrisk.etl import Site
+from fallrisk.etl.records import FallRecords, Stays
+from fallrisk.etl.windows import fall_times
+from fallrisk.tables import DAY, NEVER
 
 
 class Exposure(NamedTuple):
@@ -37,7 +35,7 @@ class Fallers(NamedTuple):
 def fallers(site: Site, stays: Stays, records: FallRecords | None) -> Fallers:
     first, tested, exact = np.full((3, len(stays)), NEVER)
     if records and site.settings.falls:
-        opening, closing = bounds(site.settings.falls.complete, site.zone)
+        opening, closing = site.settings.falls.complete.bounds(site.zone)
         falls = records.falls.assign(time=fall_times(records.falls)).sort_values("time")
         falls = falls.drop_duplicates("stay")
         first[falls["stay"]] = falls["time"]
@@ -54,7 +52,7 @@ def exposure(entries: Entries, site: Site, stays: Stays, fell: Fallers) -> Expos
     patients = _distinct(table, table["patient"].to_numpy())["item"].value_counts()
 
     reporting = site.settings.falls
-    opening, closing = bounds(reporting.complete, site.zone) if reporting else (0, 0)
+    opening, closing = reporting.complete.bounds(site.zone) if reporting else (0, 0)
     closing = min(closing, int(stays.admitted.max()) + DAY) if closing == NEVER else closing
     left = np.minimum(stays.discharged, closing)[stay] - np.maximum(known, opening)
     at_risk = table[["item", "stay", "known"]].assign(left=left / DAY)

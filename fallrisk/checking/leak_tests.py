@@ -13,8 +13,8 @@ from scipy import stats
 from fallrisk.checking.entries import ANY_RECORD
 from fallrisk.checking.exposure import Exposure, Fallers, nearest
 from fallrisk.checking.findings import FEWEST_PATIENTS
-from fallrisk.etl.stays import Stays
-from fallrisk.tables.clocks import DAY, NEVER
+from fallrisk.etl.records import Stays
+from fallrisk.tables import DAY, NEVER
 
 HOUR = DAY // 24
 JUST_BEFORE, BUNCHED, HINDSIGHT, AFTER = SIGNS = ("just before", "bunched", "hindsight", "after")

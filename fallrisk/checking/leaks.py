@@ -20,9 +20,9 @@ from fallrisk.checking.findings import (
 from fallrisk.checking.leak_tests import AFTER, BUNCHED, COLUMNS, HINDSIGHT, MOST_IN_A_DAY
 from fallrisk.concept_maps import FALL
 from fallrisk.errors import listing
-from fallrisk.etl.hospital import Hospital
-from fallrisk.etl.windows import Windows
-from fallrisk.tables.cells import shown
+from fallrisk.etl import Windows
+from fallrisk.etl.records import SiteRecords
+from fallrisk.tables import shown
 
 # An assumption: no bedside tool ranks a day's falls better than this.
 _BEST_AUROC = 0.85
@@ -30,7 +30,7 @@ _FEW_FALLS = 100
 
 
 def suspected_codes(
-    hospital: Hospital, windows: Windows, sources: Mapping[str, Sequence[Exposure]]
+    hospital: SiteRecords, windows: Windows, sources: Mapping[str, Sequence[Exposure]]
 ) -> pd.DataFrame:
     labelled = windows.table.loc[windows.table[FALL].notna(), ["stay", "time", "falls"]]
     if not labelled["falls"].any() or not sources:

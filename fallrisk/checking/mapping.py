@@ -9,7 +9,7 @@ from fallrisk.checking.exposure import Exposure
 from fallrisk.checking.findings import FEWEST_PATIENTS, NOTE, SERIOUS, WARNING, Finding, by_share
 from fallrisk.concept_maps import Miss
 from fallrisk.errors import listing
-from fallrisk.etl.windows import Windows
+from fallrisk.etl import Windows
 
 
 def coverage(windows: Windows) -> pd.DataFrame:

@@ -2,20 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from functools import partial
 from typing import NamedTuple, Self
 
 import pandas as pd
 
-from fallrisk.checking import duplicates, leaks, lifespans, mapping, times
+from fallrisk.checking import code_changes, duplicates, leaks, mapping, times
 from fallrisk.checking.entries import entries_of
 from fallrisk.checking.exposure import Exposure, exposure, fallers
 from fallrisk.checking.findings import NOTE, SEVERITIES, Finding
-from fallrisk.etl.falls import FallRecords
-from fallrisk.etl.hospital import read_hospital
-from fallrisk.etl.records import Records
-from fallrisk.etl.site import Site
-from fallrisk.etl.stays import Stays
+from fallrisk.etl import Site
+from fallrisk.etl.records import EventRows, SiteRecords, read_and_summarise
+from fallrisk.etl.rows import EVERYTHING
 from fallrisk.etl.windows import windows_of
 from fallrisk.progress import announce
 
@@ -43,7 +40,7 @@ class Checks:
         return cls(*(pd.concat(alike, ignore_index=True) for alike in tables))
 
 
-class _Seen(NamedTuple):
+class _PartSummary(NamedTuple):
     tally: times.Tally
     prints: duplicates.Prints
     spans: pd.DataFrame
@@ -51,28 +48,23 @@ class _Seen(NamedTuple):
 
 
 def check_site(site: Site) -> Checks:
-    hospital = read_hospital(site, look=partial(_look, site))
-    windows, stays = windows_of(hospital), hospital.stays
+    records, summaries = read_and_summarise(site, EVERYTHING, _summarise)
+    windows, stays = windows_of(records), records.stays
     announce("Checking")
-    seen: dict[str, list[_Seen]] = {
-        feed.name: [part.seen for part in feed.parts]
-        for feed in hospital.feeds
-        if feed.name in site.settings.events
-    }
-    exposures = {source: [part.exposure for part in parts] for source, parts in seen.items()}
+    exposures = {source: [part.exposure for part in parts] for source, parts in summaries.items()}
     suspects, covered = (
-        leaks.suspected_codes(hospital, windows, exposures),
+        leaks.suspected_codes(records, windows, exposures),
         mapping.coverage(windows),
     )
     found = [*leaks.code_findings(suspects), *leaks.concept_findings(windows)]
     changes = []
-    for source, parts in seen.items():
+    for source, parts in summaries.items():
         tallies = [part.tally for part in parts]
-        changes.append(lifespans.changes(source, [part.spans for part in parts], site, stays))
+        changes.append(code_changes.changes(source, [part.spans for part in parts], site, stays))
         found += times.unproven_times(source, site.settings.events[source], tallies)
         found += times.impossible_times(source, tallies)
         found += duplicates.duplicates(source, [part.prints for part in parts])
-        found += lifespans.change_findings(changes[-1])
+        found += code_changes.change_findings(changes[-1])
     found += [*times.impossible_stays(stays), *times.set_aside(windows.account)]
     found += [*mapping.coverage_findings(windows, covered), *mapping.unmapped_findings(windows)]
     found += [Finding(NOTE, "reading", "", note) for note in windows.notes]
@@ -81,18 +73,19 @@ def check_site(site: Site) -> Checks:
         pd.DataFrame(found, columns=list(Finding._fields)),
         covered,
         mapping.unmapped(windows, exposures),
-        pd.concat(changes) if changes else pd.DataFrame(columns=lifespans.COLUMNS),
+        pd.concat(changes) if changes else pd.DataFrame(columns=code_changes.COLUMNS),
         suspects,
         windows.account,
     )
     return Checks(*(table.assign(site=site.name)[["site", *table.columns]] for table in tables))
 
 
-def _look(site: Site, stays: Stays, falls: FallRecords | None, records: Records) -> _Seen:
-    entries = entries_of(stays, records)
-    return _Seen(
+def _summarise(records: SiteRecords, events: EventRows) -> _PartSummary:
+    site, stays, falls = records.site, records.stays, records.falls
+    entries = entries_of(stays, events)
+    return _PartSummary(
         times.tally(entries, stays),
         duplicates.prints(entries),
-        lifespans.spans(entries, site, stays),
+        code_changes.spans(entries, site, stays),
         exposure(entries, site, stays, fallers(site, stays, falls)),
     )

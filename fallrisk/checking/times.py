@@ -10,10 +10,10 @@ import pandas as pd
 
 from fallrisk.checking.entries import Entries
 from fallrisk.checking.findings import NOTE, SERIOUS, WARNING, Finding, by_share
-from fallrisk.etl.site_tables import STAYS, EventTable
-from fallrisk.etl.stays import Stays
-from fallrisk.tables import fold
-from fallrisk.tables.clocks import DAY, NEVER
+from fallrisk.etl import RowFault
+from fallrisk.etl.records import Stays
+from fallrisk.etl.site import STAYS, EventTable
+from fallrisk.tables import DAY, NEVER, normalize_text
 
 _ADVICE = {
     "are timed before admission": "check `columns.stay`, unless they are from the emergency room",
@@ -26,11 +26,11 @@ _ADVICE = {
 }
 # The reasons in the account that speak of a fault in the table.
 _SET_ASIDE = {
-    "it ends before it starts": "times",
-    "its time is outside its stay": "times",
-    "it has no time": "times",
-    "it has no admission time": "times",
-    "it repeats another row": "duplicates",
+    RowFault.ENDS_BEFORE_START: "times",
+    RowFault.OUTSIDE_STAY: "times",
+    RowFault.NO_TIME: "times",
+    RowFault.NO_ADMISSION_TIME: "times",
+    RowFault.REPEATED: "duplicates",
 }
 
 
@@ -50,13 +50,13 @@ def tally(entries: Entries, stays: Stays) -> Tally:
         timed & (time < stays.earliest[stay]),
         timed & (start > stays.discharged[stay]),
         timed & (recorded < start),
-        ~records.timing["begun"][row] if "begun" in records.timing else np.zeros(0, bool),
+        ~stops.had_begun[row] if (stops := records.timing.stops) else np.zeros(0, bool),
         timed & (start > now) | stamped & (recorded > now),
         (stays.born[stay] < NEVER) & (time < stays.born[stay]),
         timed & stamped & (recorded - time > 7 * DAY),
     ]
     found = {
-        what: (int(wrong.sum()), records.rows.place(int(row[wrong.argmax()])))
+        what: (int(wrong.sum()), records.rows.location(int(row[wrong.argmax()])))
         for what, wrong in zip(_ADVICE, faults, strict=True)
         if wrong.any()
     }
@@ -78,7 +78,7 @@ def unproven_times(source: str, table: EventTable, parts: Sequence[Tally]) -> It
     records, unproven = sum(p.records for p in parts), sum(p.unproven for p in parts)
     if table.known_at == "discharge" or unproven <= 0.9 * records:
         return
-    are_diagnoses = any(fold(system).startswith("icd") for system in table.system)
+    are_diagnoses = any(normalize_text(system).startswith("icd") for system in table.system)
     if are_diagnoses and 2 * sum(part.on_admission for part in parts) > records:
         message = (
             "Most of its diagnoses count from the moment of admission, as billing codes do: set "

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import logging
 import sys
 from collections.abc import Callable, Sequence
 from typing import Annotated
@@ -84,6 +85,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # The collector would spend a fifth of a short run looking through what the libraries import.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    # Or the driver prints, among a job's log lines, what is then reported properly.
+    logging.getLogger("psycopg").addHandler(logging.NullHandler())
     try:
         with showing_progress():
             app(arguments, prog_name="fallrisk")

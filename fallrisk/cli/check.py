@@ -31,9 +31,9 @@ def check(
 ) -> None:
     """Look for leaks, faulty times, duplicates and gaps in the map, before any training."""
     from fallrisk.checking import SERIOUS
-    from fallrisk.reports.check_page import write_check_page
+    from fallrisk.reports import write_check_page
     from fallrisk.tables import write_table
-    from fallrisk.workflows.sites import files_read
+    from fallrisk.workflows import files_read
 
     loaded = [fallrisk.load_site(site) for site in sites]
     if out:

@@ -30,7 +30,7 @@ def monitor(
     ] = None,
 ) -> None:
     """Judge the stored scores by the falls since. Exits with 3 if it recommends action."""
-    from fallrisk.scoring.monitoring.charts import CARE_CHANGES
+    from fallrisk.scoring import CARE_CHANGES
 
     monitoring = fallrisk.monitor(site)
     model = monitoring.model
@@ -67,13 +67,13 @@ def update(
     ] = None,
 ) -> None:
     """Make a new model from an old one and the days that it has not learned from."""
-    from fallrisk.training.record import training_of
+    from fallrisk.training import metadata_of
 
     fallrisk.bn.check_model_path(out)
     if out.exists():
         raise InputError(f"{out} exists, and may be in use. Choose a new name.")
     new = fallrisk.update(site, model, recalibrate=recalibrate, since=since and since.date())
-    record = training_of(new)
+    record = metadata_of(new)
     note(record.notes)
     say(f"Learned from {record.first_day} to {record.last_day}: {record.basis}.")
     say(f"It alerts above a risk of {record.threshold:.3%}: {record.alert_rate:.0%} of windows.")

@@ -53,8 +53,8 @@ def adjusted(
 ) -> None:
     """Compare hospitals or wards after allowing for their patients' risks."""
     from fallrisk import profiling
-    from fallrisk.profiling.adjustment.wording import summary, validation_summary
-    from fallrisk.regression.formula import parse_formula
+    from fallrisk.profiling.adjustment import summary, validation_summary
+    from fallrisk.regression.formulas import parse_formula
     from fallrisk.tables import read_table
 
     protect_inputs(outputs(out), [table, later])

@@ -18,7 +18,7 @@ def wards(
     tables_only: TablesOnly = False,
 ) -> None:
     """Each ward's quarterly falls, injurious falls and falls against those expected."""
-    from fallrisk.workflows.sites import files_read
+    from fallrisk.workflows import files_read
 
     loaded = [fallrisk.load_site(site) for site in sites]
     inputs = [path for site in loaded for path in files_read(site)]

@@ -121,8 +121,7 @@ def _read(model: Path, cases: Path, out: Path, encoding: str) -> tuple[bn.Model,
 def _write_cases(
     result: pd.DataFrame, cases: pd.DataFrame, keep: list[str] | None, out: Path
 ) -> None:
-    from fallrisk.bn.evidence import required_column
-    from fallrisk.tables import write_table
+    from fallrisk.tables import required_column, write_table
 
     note(result.attrs["notes"])
     for position, name in enumerate(keep or []):
@@ -134,7 +133,7 @@ def _write_cases(
 
 
 def _findings(given: list[str] | None) -> dict[str, str]:
-    from fallrisk.bn.evidence import split_finding
+    from fallrisk.bn.cases import split_finding
 
     findings: dict[str, str] = {}
     for node, state in map(split_finding, given or []):

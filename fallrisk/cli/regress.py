@@ -146,7 +146,7 @@ def predict(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Each row's risk with its 95% credible interval, or the reason that it has none."""
-    from fallrisk.regression.expressions import Columns
+    from fallrisk.regression.formulas import Columns
     from fallrisk.tables import check_table_path
 
     protect_inputs([out], [model, cases])
@@ -163,7 +163,7 @@ def predict(
 
 
 def _columns(formulas: list[str]) -> list[str]:
-    from fallrisk.regression.formula import parse_formula
+    from fallrisk.regression.formulas import parse_formula
 
     return [name for formula in formulas for name in parse_formula(formula).columns]
 
@@ -172,7 +172,9 @@ def _read(path: Path, columns: list[str], encoding: str) -> pd.DataFrame:
     from fallrisk.tables import read_table
 
     table = read_table(path, list(dict.fromkeys(columns)), encoding=encoding)
-    if empty := table.attrs.get("empty_rows"):
+    from fallrisk.tables import provenance
+
+    if empty := provenance(table).empty_rows:
         note([f"{path}: skipped {empty:,} empty rows."])
     return table
 
@@ -187,7 +189,7 @@ def _settings(
 
 
 def _protect(out: Path, models: Iterable[str], inputs: list[Path]) -> None:
-    from fallrisk.reports.regression_page import regression_files
+    from fallrisk.reports import regression_files
 
     protect_inputs(regression_files(out, models), inputs)
 

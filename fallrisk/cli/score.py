@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Exit, Option
 
@@ -12,9 +12,6 @@ from fallrisk.cli.arguments import At, OptionalTableOut, Scheduler, SiteFile, pr
 from fallrisk.cli.log import Log, logging_to
 from fallrisk.cli.terminal import NEEDS_A_LOOK, note, say, show, warn
 from fallrisk.errors import InputError
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _LOG_SUFFIXES = ("", ".log", ".jsonl")
 SiteModel = Annotated[Path, Argument(metavar="MODEL", help="A model from `fallrisk train`.")]
@@ -48,8 +45,7 @@ def score(
     if log and log.suffix not in _LOG_SUFFIXES:  # or a slip would append to the model or the store
         raise InputError(f"{log}: name the log with .log or .jsonl at its end.")
     with logging_to(log, "score") as event:
-        from fallrisk.workflows.outputs import check_scores_path
-        from fallrisk.workflows.sites import files_read
+        from fallrisk.workflows import check_scores_path, files_read
 
         if every and (at or admissions):
             raise InputError("--all takes neither --at nor --admissions.")
@@ -59,38 +55,38 @@ def score(
         for path in paths:
             check_scores_path(path)
         protect_inputs(paths, [model, *files_read(loaded)])
-        if every:
-            scores = fallrisk.score_all(loaded, model)
-        else:
-            job = fallrisk.run_job if store else fallrisk.score
-            scores = job(loaded, model, at, admissions=admissions)
+        scorer = fallrisk.Scorer(loaded, model)
+        scores = scorer.run_all() if every else scorer.run(at, admissions=admissions, store=store)
         _report(scores, event)
         for path in paths:
             fallrisk.write_scores(scores, path)
             event("wrote", path=path)
             say(f"Wrote {path}.")
-        if not every and (scores["caution"] != "").any():
+        if not every and scores.cautions:
             raise Exit(NEEDS_A_LOOK)
 
 
-def _report(scores: pd.DataFrame, event: Log) -> None:
-    note(scores.attrs["notes"])
-    for feed in scores.attrs.get("feeds", ()):
+def _report(scores: fallrisk.Scores, event: Log) -> None:
+    note(scores.notes)
+    for feed in scores.feeds:
         event("feed", **feed)
-    for caution, count in scores["caution"].str.split("; ").explode().value_counts().items():
-        if caution:
-            warn(f"Caution on {count:,} scores: {caution}.")
-            event("caution", caution=caution, scores=count)
-    scored, times = int(scores["risk"].count()), scores["time"].unique()
-    site, alerts = scores.attrs["site"], int(scores["alert"].sum())
-    unscored = len(scores) - scored
+    for caution, count in scores.cautions.items():
+        warn(f"Caution on {count:,} scores: {caution}.")
+        event("caution", caution=str(caution), scores=count)
+    site, table = scores.site, scores.table
+    scored, alerts, times = (
+        int(table["risk"].count()),
+        int(table["alert"].sum()),
+        table["time"].unique(),
+    )
+    unscored = len(table) - scored
     when = f"{times[0]:%Y-%m-%d %H:%M}" if len(times) == 1 else f"{len(times):,} prediction times"
     event("scored", site=site, time=when, scored=scored, alerts=alerts, not_scored=unscored)
     say(f"{site} at {when}: {scored:,} scored, {alerts:,} alerts, {unscored:,} not scored.")
-    for run in scores.attrs.get("runs", ()):
-        event("stored", run=run["id"], is_new=run["is_new"])
-    if len(runs := scores.attrs.get("runs", ())) == 1:
-        say(f"{'Stored' if runs[0]['is_new'] else 'Already in the store'} as run {runs[0]['id']}.")
+    for run in scores.runs:
+        event("stored", run=run.id, is_new=run.is_new)
+    if len(runs := scores.runs) == 1:
+        say(f"{'Stored' if runs[0].is_new else 'Already in the store'} as run {runs[0].id}.")
 
 
 def backfill(
@@ -108,7 +104,7 @@ def backfill(
     )
     days = dict.fromkeys(["first", "last"], "%Y-%m-%d")
     show(summary.reset_index(), {"outcome": "", "runs": ",", "marked": ","} | days)
-    if "out of date" in summary.index:
+    if fallrisk.BackfillOutcome.OUT_OF_DATE in summary.index:
         raise Exit(NEEDS_A_LOOK)
 
 
@@ -123,7 +119,7 @@ def replay(
 ) -> None:
     """Work a stored run out again, and list what differs. Exits with 3 if anything does."""
     from fallrisk.tables import write_table
-    from fallrisk.workflows.sites import files_read
+    from fallrisk.workflows import files_read
 
     if at and run is not None:
         raise InputError("Give either --at or --run.")

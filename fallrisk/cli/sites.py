@@ -30,7 +30,7 @@ def windows(
 ) -> None:
     """Build a site's windows, with an account of every record and a list of unmapped codes."""
     from fallrisk.tables import write_table
-    from fallrisk.workflows.sites import files_read
+    from fallrisk.workflows import files_read
 
     loaded = fallrisk.load_site(site)
     names = "windows.parquet", "account.csv", "concepts.csv", "unmapped.csv"
@@ -59,7 +59,7 @@ def train(
     scheduler: Scheduler = None,
 ) -> None:
     """Train a site's model on all of its windows."""
-    from fallrisk.training.record import training_of
+    from fallrisk.training import metadata_of
 
     fallrisk.bn.check_model_path(out)
     alerts = fallrisk.AlertRule(budget, sensitivity)
@@ -68,7 +68,7 @@ def train(
         model = fallrisk.train(
             built, fall_node=fall_node, prior=prior, recalibrate=recalibrate, alerts=alerts
         )
-    record = training_of(model)
+    record = metadata_of(model)
     note([*built.notes, *record.notes])
     say(f"{record.site}, {record.first_day} to {record.last_day}. Fall node: {record.basis}.")
     say(f"It alerts above a risk of {record.threshold:.3%}: {record.alert_rate:.0%} of windows.")

@@ -87,7 +87,7 @@ def validate(
 
     Run it again to resume. Exits with 3 if some sites failed.
     """
-    from fallrisk.reports.pages import is_page
+    from fallrisk.reports import is_page
 
     for path in sites:
         try:
@@ -117,7 +117,7 @@ def report(
     ] = None,
 ) -> None:
     """Merge the results that several sites have sent into one report."""
-    from fallrisk.reports.study_page import report_files
+    from fallrisk.reports import report_files
 
     protect_inputs(report_files(out), [p / "results.json" if p.is_dir() else p for p in results])
     study = fallrisk.Study.merged(map(fallrisk.Study.read, results))
@@ -149,14 +149,14 @@ def pool(
 
 def _spare(site: Site, out: Path) -> None:
     """Refuse a report that would overwrite one of the site's files."""
-    from fallrisk.reports.study_page import report_files
-    from fallrisk.workflows.sites import files_read
+    from fallrisk.reports import report_files
+    from fallrisk.workflows import files_read
 
     protect_inputs(report_files(out), files_read(site))
 
 
 def _report(study: fallrisk.Study, out: Path) -> None:
-    from fallrisk.evaluation.overview import is_many, overview, summary
+    from fallrisk.evaluation import is_many, overview, summary
 
     page = fallrisk.write_report(study, out)
     if is_many(study):
@@ -175,7 +175,7 @@ def _report(study: fallrisk.Study, out: Path) -> None:
 
 
 def _show_site(site: fallrisk.Study) -> None:
-    from fallrisk.evaluation.conclusions import conclusions
+    from fallrisk.evaluation import conclusions
 
     columns = {"auroc": "AUROC", "observed_over_expected": "O/E", "log_loss": "log loss"}
     columns |= {"alerts_per_100_days": "alerts/100", "sensitivity": "caught"}

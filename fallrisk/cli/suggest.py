@@ -17,8 +17,8 @@ def suggest(
     ],
 ) -> None:
     """Suggest concepts for unmapped codes, as a map to review in a spreadsheet."""
-    from fallrisk.workflows.sites import files_read
-    from fallrisk.workflows.suggestions import check_review_path, write_review
+    from fallrisk.onboarding import check_review_path, write_review
+    from fallrisk.workflows import files_read
 
     loaded = fallrisk.load_site(site)
     protect_inputs([out], files_read(loaded))

@@ -20,9 +20,9 @@ def trace(
 ) -> None:
     """Show one patient-day: each concept's state, and the records and map lines that made it."""
     from fallrisk.errors import InputError, suggestion
-    from fallrisk.etl.trace import DECIDES
+    from fallrisk.etl.windows import DECIDES
     from fallrisk.tables import write_table
-    from fallrisk.workflows.sites import files_read
+    from fallrisk.workflows import files_read
 
     loaded = fallrisk.load_site(site)
     protect_inputs([out] if out else [], files_read(loaded))

@@ -1,18 +1,5 @@
 """The guideline graph, terminologies, and a site's map."""
 
-from fallrisk.concept_maps.graph import FALL, Arc, Concept, ConceptGraph, guideline_graph
-from fallrisk.concept_maps.lines import read_lines, starter_map
-from fallrisk.concept_maps.site_map import Miss, SiteMap, SourceMap
+import lazy_loader
 
-__all__ = [
-    "FALL",
-    "Arc",
-    "Concept",
-    "ConceptGraph",
-    "Miss",
-    "SiteMap",
-    "SourceMap",
-    "guideline_graph",
-    "read_lines",
-    "starter_map",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -11,7 +11,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, PositiveFloat, StringConstraints, model_validator
 
 from fallrisk.errors import suggestion
-from fallrisk.tables.settings import Duration, Settings, read_settings
+from fallrisk.tables import Duration, Settings, read_settings
 
 DATA = Path(__file__).parent / "data"
 FALL = "fall"

@@ -12,15 +12,15 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from fallrisk.concept_maps.answers import NO, YES
 from fallrisk.concept_maps.cells import read_code, read_value
 from fallrisk.concept_maps.graph import Concept, ConceptGraph
 from fallrisk.concept_maps.patterns import CodePattern, ValuePattern
 from fallrisk.concept_maps.systems import system_key
 from fallrisk.errors import InputError, listing, suggestion
-from fallrisk.tables import as_text, find_column, fold, place, read_table
-from fallrisk.tables.cells import number
+from fallrisk.tables import as_text, find_column, location, normalize_text, number, read_table
 
-COLUMNS = ("source", "system", "code", "value", "concept", "state", "to_system", "to_code")
+MAP_COLUMNS = ("source", "system", "code", "value", "concept", "state", "to_system", "to_code")
 ACCEPT = "accept"
 IGNORE, NUMBER, NEGATED = "ignore", "number", "negated"
 MOST_LINES = 500_000
@@ -55,8 +55,8 @@ class Line(NamedTuple):
 
 def read_lines(path: Path, graph: ConceptGraph, encoding: str = "utf-8") -> list[Line]:
     """A site's map file. All of its mistakes are reported together."""
-    table = read_table(path, COLUMNS, encoding=encoding)
-    found = {name: find_column(table, name) for name in (*COLUMNS, ACCEPT)}
+    table = read_table(path, MAP_COLUMNS, encoding=encoding)
+    found = {name: find_column(table, name) for name in (*MAP_COLUMNS, ACCEPT)}
     if found["code"] is None or (found["concept"] is None and found["to_code"] is None):
         raise InputError(
             f"{path}: a map needs the column `code`, and `concept` or `to_code`. "
@@ -65,7 +65,7 @@ def read_lines(path: Path, graph: ConceptGraph, encoding: str = "utf-8") -> list
     for column in set(table.columns) - set(found.values()):
         # Notes are welcome, but a misspelt `value` column would widen every line without a sign.
         absent = [name for name in found if found[name] is None]
-        if near := get_close_matches(fold(column), absent, cutoff=0.8):
+        if near := get_close_matches(normalize_text(column), absent, cutoff=0.8):
             raise InputError(f"{path}: a map has no column {column!r}. Did you mean {near[0]!r}?")
     if found[ACCEPT] is None and all(find_column(table, name) for name in ("choice", "why")):
         raise InputError(
@@ -79,7 +79,7 @@ def read_lines(path: Path, graph: ConceptGraph, encoding: str = "utf-8") -> list
     lines, mistakes, meaning = [], [], _meanings(graph)
     for row, *written, verdict in zip(table.index, *columns, strict=True):
         try:
-            origin = place(table, row)
+            origin = location(table, row)
             if found[ACCEPT] is None or _is_accepted(verdict, origin):
                 lines.append(_line(written, meaning, origin, from_site=True))
         except InputError as mistake:
@@ -96,9 +96,9 @@ def _cells(column: pd.Series) -> list[str]:
 
 
 def _is_accepted(verdict: str, origin: str) -> bool:
-    if fold(verdict) not in ("yes", "no", ""):
+    if normalize_text(verdict) not in (*YES, *NO, ""):
         raise InputError(f"{origin}: `{ACCEPT}` says {verdict!r}. Write yes or no, or nothing.")
-    return fold(verdict) == "yes"
+    return normalize_text(verdict) in YES
 
 
 def lines_as_written(rows: Iterable[Sequence[str]], graph: ConceptGraph) -> list[Line]:
@@ -120,8 +120,8 @@ def starter_lines(graph: ConceptGraph) -> list[Line]:
 
 def starter_map(graph: ConceptGraph) -> pd.DataFrame:
     """The graph's standard codes, laid out like a site's map."""
-    table = pd.DataFrame(_starter_rows(graph), columns=COLUMNS)
-    return table[list(COLUMNS[1:6])].sort_values(["system", "code"], ignore_index=True)
+    table = pd.DataFrame(_starter_rows(graph), columns=MAP_COLUMNS)
+    return table[list(MAP_COLUMNS[1:6])].sort_values(["system", "code"], ignore_index=True)
 
 
 def _starter_rows(graph: ConceptGraph) -> Iterator[list[str]]:
@@ -172,8 +172,8 @@ def _line(
 def _meaning(graph: ConceptGraph, *written: str) -> _Meaning:
     source, system, value, target, state, to_system, to_code = written
     target, state, to_system, pattern = (
-        fold(target),
-        fold(state),
+        normalize_text(target),
+        normalize_text(state),
         system_key(to_system),
         read_value(value),
     )
@@ -190,7 +190,7 @@ def _meaning(graph: ConceptGraph, *written: str) -> _Meaning:
     elif state != IGNORE:
         raise ValueError(f"give a `concept`, a `to_code`, or the state `{IGNORE}`.")
     link = (to_system, read_code(to_code, to_system).text) if to_code else None
-    return _Meaning(fold(source), system_key(system), pattern, target, state, link)
+    return _Meaning(normalize_text(source), system_key(system), pattern, target, state, link)
 
 
 def _state(target: str, written: str, concepts: Mapping[str, Concept]) -> str:
@@ -214,7 +214,7 @@ def _state(target: str, written: str, concepts: Mapping[str, Concept]) -> str:
         choices |= {f"{points:g}": f"{points:g}" for points in concept.scale.items[item]}
         written = written if pd.isna(number(written)) else f"{number(written):g}"
     elif not concept.scale and concept.time.rule != "count":
-        choices |= {fold(state): state for state in concept.states}
+        choices |= {normalize_text(state): state for state in concept.states}
     if written not in choices:
         raise ValueError(
             f"{target!r} has no state {written!r}. Choose from: {listing(filter(None, choices))}."

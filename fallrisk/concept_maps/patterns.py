@@ -7,7 +7,7 @@ import re
 from os.path import commonprefix
 from typing import NamedTuple
 
-from fallrisk.tables.cells import fold, number
+from fallrisk.tables import normalize_text, number
 
 
 class CodePattern(NamedTuple):
@@ -58,7 +58,7 @@ class ValuePattern(NamedTuple):
     @classmethod
     def parse(cls, written: str) -> ValuePattern:
         """Read `5`, `>5`, `>=5`, `<5`, `<=5`, `2..4` or `2..<5` as numbers, the rest as text."""
-        text = fold(written)
+        text = normalize_text(written)
         compact = text.replace(" ", "").replace("≥", ">=").replace("≤", "<=")
         if one_sided := re.fullmatch(r"([<>])(=?)(.+)", compact):
             side, closed, bound = one_sided[1], one_sided[2], number(one_sided[3])

@@ -11,16 +11,13 @@ from functools import cache, lru_cache
 from itertools import count
 from typing import NamedTuple
 
+from fallrisk.concept_maps.answers import NON_ANSWERS
 from fallrisk.concept_maps.graph import ConceptGraph
 from fallrisk.concept_maps.lines import IGNORE, NEGATED, NUMBER, Line, starter_lines
 from fallrisk.concept_maps.systems import code_key, system_key, systems_within
 from fallrisk.errors import InputError
-from fallrisk.tables.cells import fold, number
+from fallrisk.tables import normalize_text, number
 
-NON_ANSWERS = frozenset(
-    {"unable to assess", "unable to score", "uta", "not assessed", "not evaluated", "not asked"}
-    | {"unknown", "not known", "n/a", "not applicable", "deferred", "?", "모름", "확인불가"}
-)
 _REMEMBERED = 200_000  # distinct statements
 
 
@@ -62,7 +59,13 @@ class SiteMap:
         self, name: str, system: str = "", negations: Iterable[str] = (), width: int = 0
     ) -> SourceMap:
         """`width` is that of the source's numeric codes, if they all have the same."""
-        return SourceMap(self, fold(name), system_key(system), set(map(fold, negations)), width)
+        return SourceMap(
+            self,
+            normalize_text(name),
+            system_key(system),
+            set(map(normalize_text, negations)),
+            width,
+        )
 
 
 class SourceMap:
@@ -111,18 +114,12 @@ class SourceMap:
         """Where the lines are that decide what a record says of each concept."""
         return {
             concept: ", then ".join(line.origin for line in (match.link, match.line) if line)
-            for concept, match in self._deciding(code, fold(value)).items()
+            for concept, match in self._deciding(code, normalize_text(value)).items()
         }
 
-    def lost_zeros(self) -> str | None:
-        """What to tell a user if a code that was met missed its line by leading zeros alone."""
-        for code, line in self._direct.twins():
-            return (
-                f"the code {code!r} is not mapped, but {line.origin} has {line.written[2]!r}, "
-                "which no record has. If a spreadsheet dropped zeros, set `code_width`. If the "
-                "codes differ, give the first a line of its own."
-            )
-        return None
+    def lost_zeros(self) -> tuple[str, Line] | None:
+        """A code that was met and missed a line by its leading zeros alone, and that line."""
+        return next(iter(self._direct.twins()), None)
 
     def _kind(self, code: str) -> int:
         """A number shared by the codes whose lines say the same, or -1 if the code is not known."""
@@ -137,7 +134,7 @@ class SourceMap:
         if not self.knows(code):
             return Miss.CODE
         readings: dict[str, float] = {}
-        miss, value = Miss.VALUE, fold(value)
+        miss, value = Miss.VALUE, normalize_text(value)
         for concept, match in self._deciding(code, value).items():
             reading = self._reading(match, value, negated)
             if isinstance(reading, Miss):

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from fallrisk.tables.cells import fold
+from fallrisk.tables import normalize_text
 
 _OID, _HL7 = "urn:oid:2.16.840.1.113883.6.", "http://terminology.hl7.org/CodeSystem/"
 # Each system's other names, with those that FHIR and OMOP give it.
@@ -28,7 +28,7 @@ _WIDTHS = {"nandai": 5, "nic": 4, "noc": 4}
 
 def _bare(name: str) -> str:
     """Punctuation is dropped, except between digits: OIDs may differ by nothing else."""
-    return re.sub(r"^https?:|^urn:oid:|(?!(?<=\d)\.\d)[\W_]", "", fold(name))
+    return re.sub(r"^https?:|^urn:oid:|(?!(?<=\d)\.\d)[\W_]", "", normalize_text(name))
 
 
 _ALIASES = {_bare(name): key for key, names in _NAMES.items() for name in names}
@@ -52,7 +52,7 @@ def systems_within(system: str) -> tuple[str, ...]:
 
 def code_key(code: str, system: str, width: int = 0) -> str:
     """A code, or a pattern of codes, as it is compared."""
-    code = fold(code)
+    code = normalize_text(code)
     if system.startswith("icd"):
         return "..".join(end.replace(".", "") for end in code.split(".."))
     return code.zfill(_WIDTHS.get(system, width)) if code.isdigit() else code

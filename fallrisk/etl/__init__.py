@@ -1,6 +1,10 @@
-"""A site's sources to stays, events and falls, and those to windows."""
+"""A site's records to its windows: one row for each stay and prediction time.
 
-from fallrisk.etl.site import KEY_COLUMNS, Site, load_site
-from fallrisk.etl.windows import Windows, build_windows
+A site file and the tables that it names come in. `Windows` go out, with an account of every row.
+The parts, in the order of a record's way, are `site`, `sources`, `rows`, `records` and `windows`.
+Start at `build_windows` in `windows/building.py`.
+"""
 
-__all__ = ["KEY_COLUMNS", "Site", "Windows", "build_windows", "load_site"]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -12,7 +12,7 @@ from fallrisk.arrays import Floats
 from fallrisk.concept_maps import FALL
 from fallrisk.etl import Windows
 from fallrisk.evaluation.outcomes import Row
-from fallrisk.training.thresholds import days_per_window
+from fallrisk.training import days_per_window
 
 _GROUPS = "demographics", "administrative", "medication"
 

@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from fallrisk.bn.sharing.disclosure import MIN_PATIENTS
 from fallrisk.errors import InputError
-from fallrisk.training.record import FallNode
-from fallrisk.training.thresholds import AlertRule
+from fallrisk.privacy import MIN_PATIENTS
+from fallrisk.training import AlertRule, FallNode
 
 MOST_RESAMPLES = 10_000
 

@@ -19,12 +19,18 @@ from fallrisk.concept_maps import FALL
 from fallrisk.etl import Windows
 from fallrisk.evaluation.design import Design
 from fallrisk.progress import announce, within
-from fallrisk.training.comparisons import Peers, constant_risks, tool_risks
-from fallrisk.training.recalibration import Recalibrator
-from fallrisk.training.record import FALLING, FallNode, training_of
-from fallrisk.training.splits import patient_folds
-from fallrisk.training.thresholds import tool_alerts
-from fallrisk.training.trainer import Trainer
+from fallrisk.training import (
+    FALLING,
+    Comparators,
+    FallNode,
+    Recalibrator,
+    Trainer,
+    constant_risks,
+    metadata_of,
+    patient_folds,
+    tool_alerts,
+    tool_risks,
+)
 
 LOCAL = "Local model"
 
@@ -79,18 +85,18 @@ class Folds:
         return self.forecast(name, kind, (learner.fit(rows)[1] for rows in self.trainings))
 
 
-def ladder(folds: Folds, visitor: bn.Model) -> Iterator[Forecast]:
+def model_updates(folds: Folds, external: bn.Model) -> Iterator[Forecast]:
     """Another site's model: unchanged, recalibrated, and as the prior of a local one."""
-    windows, training = folds.windows, training_of(visitor)
-    refitter = Trainer(windows, fall_node=folds.design.fall_node, prior=visitor)
-    name, risk = f"From {training.site}", bn.predict(visitor, windows.table, FALLING)["risk"]
+    windows, training = folds.windows, metadata_of(external)
+    refitter = Trainer(windows, fall_node=folds.design.fall_node, prior=external)
+    name, risk = f"From {training.site}", bn.predict(external, windows.table, FALLING)["risk"]
     risks = risk.to_numpy()
-    rungs = [Forecast(f"{name}, frozen", "frozen", risks, risks, risks > training.threshold)]
-    if visitor.outcome:
-        recalibrator = Recalibrator(visitor, windows)
-        rungs.append(folds.by_model(f"{name}, recalibrated", "recalibrated", recalibrator))
-    rungs.append(folds.by_model(f"{name}, refitted", "refitted", refitter))
-    return (replace(rung, origin=training.site) for rung in rungs)
+    updates = [Forecast(f"{name}, frozen", "frozen", risks, risks, risks > training.threshold)]
+    if external.outcome:
+        recalibrator = Recalibrator(external, windows)
+        updates.append(folds.by_model(f"{name}, recalibrated", "recalibrated", recalibrator))
+    updates.append(folds.by_model(f"{name}, refitted", "refitted", refitter))
+    return (replace(update, origin=training.site) for update in updates)
 
 
 def other_fall_node(folds: Folds) -> Iterator[Forecast]:
@@ -99,10 +105,10 @@ def other_fall_node(folds: Folds) -> Iterator[Forecast]:
     yield folds.by_model(name, "rival", Trainer(folds.windows, fall_node=other))
 
 
-def rivals(folds: Folds, concepts: list[str]) -> Iterator[Forecast]:
+def comparators(folds: Folds, concepts: list[str]) -> Iterator[Forecast]:
     """Other ways to learn from the same windows."""
     table = folds.windows.table
-    peers = Peers(table[concepts], folds.fell, table["patient"].cat.codes.to_numpy())
+    peers = Comparators(table[concepts], folds.fell, table["patient"].cat.codes.to_numpy())
     trainings = [rows & folds.labelled for rows in folds.trainings]
     for name, fit in ("Ridge logistic", peers.ridge), ("Gradient boosting", peers.boosting):
         work = partial(_on_one_core, fit)

@@ -12,8 +12,7 @@ from fallrisk.arrays import Bools, Floats
 from fallrisk.evaluation.forecasts import Folds, Forecast
 from fallrisk.evaluation.outcomes import Outcomes, Row, estimated
 from fallrisk.progress import within
-from fallrisk.training.record import FALLING, training_of
-from fallrisk.training.trainer import Trainer
+from fallrisk.training import FALLING, Trainer, metadata_of
 
 SIZES = 10, 25, 50, 100
 _MOST_PARTS = 5
@@ -40,7 +39,7 @@ def learning_curve(
         mean = metrics.ratio(np.nansum(by_part, axis=0), np.isfinite(by_part).sum(axis=0))
         return {"origin": origin, "local_falls": falls} | estimated(metrics.interval(mean))
 
-    origin = training_of(prior).site if prior else ""
+    origin = metadata_of(prior).site if prior else ""
     ends = {f.kind: f.rank for f in forecasts if f.origin == origin}
     if prior:
         yield point(origin, 0, ends["frozen"])

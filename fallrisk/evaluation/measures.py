@@ -11,7 +11,7 @@ from fallrisk.arrays import Bools, Floats
 from fallrisk.etl import Windows
 from fallrisk.evaluation.forecasts import LOCAL, Forecast
 from fallrisk.evaluation.outcomes import Outcomes, Row, estimated
-from fallrisk.training.thresholds import days_per_window, overlap
+from fallrisk.training import days_per_window, overlap
 
 Measures = dict[str, Floats]
 _COMPARED = "auroc", "average_precision", "log_loss", "brier", "caught_at_tool_workload"

@@ -13,9 +13,7 @@ from fallrisk.arrays import Bools, Floats
 from fallrisk.evaluation.forecasts import Folds, Forecast
 from fallrisk.evaluation.measures import core_measures
 from fallrisk.evaluation.outcomes import Outcomes, Row, estimated
-from fallrisk.training.record import FALLING
-from fallrisk.training.splits import falls_and_a_sample
-from fallrisk.training.trainer import Trainer
+from fallrisk.training import FALLING, Trainer, falls_and_a_sample
 
 
 def published_steps(

@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
 
-from threadpoolctl import threadpool_limits
-
 from fallrisk import bn
 from fallrisk.arrays import Bools
-from fallrisk.bn.lineage import refuse_repeats
+from fallrisk.bn.cases import refuse_repeats
 from fallrisk.cluster import current_client, in_tasks
+from fallrisk.compiled import one_blas_thread
 from fallrisk.concept_maps import FALL
 from fallrisk.errors import InputError, listing
 from fallrisk.etl import Windows
 from fallrisk.evaluation import curves
+from fallrisk.evaluation.checkpoints import MODEL, RESULTS, ROWS, Checkpoints, Part, Rows
 from fallrisk.evaluation.cohort import characteristics
 from fallrisk.evaluation.design import Design
 from fallrisk.evaluation.forecasts import (
@@ -25,11 +24,10 @@ from fallrisk.evaluation.forecasts import (
     Folds,
     Forecast,
     baselines,
-    ladder,
+    comparators,
+    model_updates,
     other_fall_node,
-    rivals,
 )
-from fallrisk.evaluation.kept import MODEL, RESULTS, ROWS, Kept, Part, Rows
 from fallrisk.evaluation.learning_curve import learning_curve
 from fallrisk.evaluation.measures import Measured, differences
 from fallrisk.evaluation.outcomes import Outcomes, Row
@@ -37,11 +35,17 @@ from fallrisk.evaluation.published import published_steps
 from fallrisk.evaluation.study import Study
 from fallrisk.evaluation.subgroups import from_the_past, later_patients, subgroups
 from fallrisk.metrics import events_needed
+from fallrisk.notices import Notice
+from fallrisk.privacy import is_small_count
 from fallrisk.progress import announce
-from fallrisk.training.record import check_prior, mismatches, training_of
-from fallrisk.training.splits import patients_in_several_folds
-from fallrisk.training.thresholds import tool_alerts
-from fallrisk.training.trainer import Trainer
+from fallrisk.training import (
+    Trainer,
+    check_prior,
+    metadata_of,
+    mismatches,
+    patients_in_several_folds,
+    tool_alerts,
+)
 
 # These are drawn as curves, and measured by subgroup.
 _DETAILED = "local", "frozen", "tool"
@@ -53,29 +57,33 @@ class SiteStudy:
 
     def __init__(self, windows: Windows, design: Design, keep: Path | None = None) -> None:
         _refuse_unmeasurable(windows, design)
-        self._windows, self._design, self.kept = windows, design, Kept(keep, windows)
+        self._windows, self._design, self.kept = windows, design, Checkpoints(keep, windows)
         self._trainer: Trainer | None = None
         needs = design.fall_node, design.alerts
         [self.model] = self.kept.get(MODEL, [Part("its model", needs, self._train)])
 
-    def run(self, visitors: Sequence[bn.Model]) -> Study:
+    def run(self, external_models: Sequence[bn.Model]) -> Study:
         """Try the site's own model, and other sites', on the same held-out patients."""
-        part = Part(_RESULTS, (self._design, visitors), partial(self._measure, visitors))
+        part = Part(
+            _RESULTS, (self._design, external_models), partial(self._measure, external_models)
+        )
         return self.kept.get(RESULTS, [part])[0]
 
     def _train(self) -> bn.Model:
         self._trainer, model = _trained(self._windows, self._design)
         return model
 
-    def _measure(self, visitors: Sequence[bn.Model]) -> Study:
+    def _measure(self, external_models: Sequence[bn.Model]) -> Study:
         windows, design = self._windows, self._design
-        origins = [check_prior(visitor, windows) for visitor in visitors]
+        origins = [check_prior(external, windows) for external in external_models]
         if len({origin.site for origin in origins}) < len(origins):
             raise InputError("Two of the models are from the same site. Try them one at a time.")
-        for visitor in visitors:  # by their totals too, in case the site has been renamed
-            refuse_repeats(self.model.lineage.own, visitor.lineage.everything, "Use another model.")
+        for external in external_models:  # by their totals too, in case the site has been renamed
+            refuse_repeats(
+                self.model.lineage.own, external.lineage.everything, "Use another model."
+            )
         folds = Folds(windows, design)
-        forecasts, past = self._forecasts(folds, visitors)
+        forecasts, past = self._forecasts(folds, external_models)
 
         announce("Resampling patients")
         outcomes = Outcomes.of(windows, design)
@@ -102,12 +110,12 @@ class SiteStudy:
             "sensitivity": self._sensitivity(),
             "notes": self._notes(notes),
         }
-        tables |= self._experiments(folds, visitors, forecasts, outcomes)
+        tables |= self._experiments(folds, external_models, forecasts, outcomes)
         site: Row = {"site": windows.site.name}
         return Study({name: [site | row for row in rows] for name, rows in tables.items()})
 
     def _forecasts(
-        self, folds: Folds, visitors: Sequence[bn.Model]
+        self, folds: Folds, external_models: Sequence[bn.Model]
     ) -> tuple[list[Forecast], list[Forecast]]:
         """For the labelled windows: each cross-validated forecast, and any from the past alone."""
         design = self._design
@@ -119,14 +127,14 @@ class SiteStudy:
         # A trainer is quicker to make again than to send to a worker.
         trainer = None if current_client() else self._trainer
         networks = [part("its folds", partial(_local, folds, trainer))]
-        for model in visitors:
-            name = f"the model from {training_of(model).site}"
-            networks.append(part(name, partial(ladder, folds, model), model))
+        for model in external_models:
+            name = f"the model from {metadata_of(model).site}"
+            networks.append(part(name, partial(model_updates, folds, model), model))
         peers = []
         if not design.quick:
             networks.append(part("the other fall node", partial(other_fall_node, folds)))
             concepts = [name for name in self.model.states if name != FALL]
-            peers.append(part("the rivals", partial(rivals, folds, concepts)))
+            peers.append(part("the rivals", partial(comparators, folds, concepts)))
         # The rivals spread their own folds.
         made = self.kept.get(ROWS, networks, in_tasks) + self.kept.get(ROWS, peers)
         (local, *past), *others = ([Forecast(**row) for row in rows] for rows in made)
@@ -136,15 +144,15 @@ class SiteStudy:
     def _experiments(
         self,
         folds: Folds,
-        visitors: Sequence[bn.Model],
+        external_models: Sequence[bn.Model],
         forecasts: Sequence[Forecast],
         outcomes: Outcomes,
     ) -> dict[str, Rows]:
         """The tables that need fits of their own."""
         design, anchored = self._design, self._windows.published
         parts: list[Part[Rows]] = []
-        for prior in [] if design.quick else [None, *visitors]:
-            name = f"learning from {training_of(prior).site if prior else 'the guidelines'}"
+        for prior in [] if design.quick else [None, *external_models]:
+            name = f"learning from {metadata_of(prior).site if prior else 'the guidelines'}"
             curve = partial(_listed, learning_curve, folds, prior, forecasts, outcomes)
             parts.append(Part(name, (design, prior), curve))
         curves = len(parts)
@@ -155,7 +163,7 @@ class SiteStudy:
         return {"learning": [*chain(*made[:curves])], "published": [*chain(*made[curves:])]}
 
     def _card(self, folds: Folds) -> Row:
-        windows, design, training = self._windows, self._design, training_of(self.model)
+        windows, design, training = self._windows, self._design, metadata_of(self.model)
         table, cohort = windows.table, training.cohort
         limits = [f"aged {cohort.min_age:g} or over"]
         limits += [f"on {listing(cohort.wards)}"] if cohort.wards else []
@@ -180,7 +188,7 @@ class SiteStudy:
 
     def _account(self) -> Iterator[Row]:
         for kind, source, fate, rows in self._windows.account.itertuples(index=False):
-            few = 0 < rows < self._design.min_patients
+            few = is_small_count(rows, self._design.min_patients)
             yield {"kind": kind, "source": source, "fate": fate, "rows": None if few else rows}
 
     def _concepts(self) -> Iterator[Row]:
@@ -190,29 +198,24 @@ class SiteStudy:
 
     def _sensitivity(self) -> Iterator[Row]:
         announce("Sensitivity by concept group")
-        with threadpool_limits(1):  # or the last digits would depend on where it runs
+        with one_blas_thread:
             groups = bn.group_sensitivity(self.model, FALL)
         for _, row in groups.iterrows():
             yield {str(name): value for name, value in row.items()}
 
-    def _notes(self, others: list[str]) -> Iterator[Row]:
-        least = self._design.min_patients
-
-        def masked(count: re.Match[str]) -> str:
-            return f": fewer than {least}." if int(count[1]) < least else count[0]
-
-        for note in (
-            *training_of(self.model).notes,
-            *self.model.notes,
-            *others,
-            *self._windows.notes,
-        ):
-            yield {"note": re.sub(r": (\d+)\.$", masked, note)}
+    def _notes(self, others: list[Notice]) -> Iterator[Row]:
+        notices = (
+            one.words(self._design.min_patients) for one in (*others, *self._windows.notices)
+        )
+        for note in (*metadata_of(self.model).notes, *self.model.notes, *notices):
+            yield {"note": note}
 
 
-def kept_results(kept: Kept, design: Design, visitors: Sequence[bn.Model]) -> Study | None:
+def saved_results(
+    kept: Checkpoints, design: Design, external_models: Sequence[bn.Model]
+) -> Study | None:
     """What `SiteStudy.run` gave before, which needs no windows."""
-    return kept.recall(RESULTS, _RESULTS, (design, visitors))
+    return kept.recall(RESULTS, _RESULTS, (design, external_models))
 
 
 def _trained(windows: Windows, design: Design) -> tuple[Trainer, bn.Model]:

@@ -12,7 +12,7 @@ from fallrisk.arrays import Bools
 from fallrisk.evaluation.forecasts import LOCAL, Folds, Forecast
 from fallrisk.evaluation.measures import core_measures
 from fallrisk.evaluation.outcomes import Outcomes, Row, estimated
-from fallrisk.training.trainer import Trainer
+from fallrisk.training import Trainer
 
 _FACTORS = "age", "sex", "ward", "day_of_stay"
 _SHARE_IN_THE_PAST = 2 / 3

@@ -9,8 +9,8 @@ from fallrisk.metrics.calibration import CalibrationFits, hosmer_lemeshow, quant
 from fallrisk.metrics.counts import poisson_interval
 from fallrisk.metrics.delong import DeLong
 from fallrisk.metrics.discrimination import events_needed, ranking_measures
+from fallrisk.metrics.probability_scores import scoring_rules
 from fallrisk.metrics.resampling import Resamples, interval, ratio
-from fallrisk.metrics.scoring_rules import scoring_rules
 
 __all__ = [
     "CalibrationFits",

@@ -1,20 +1,21 @@
-from .adequacy import compare_priors as compare_priors
-from .adequacy import prior_quantiles as prior_quantiles
 from .adjustment.intake import Eligibility as Eligibility
-from .adjustment.models import Adjustment as Adjustment
-from .adjustment.models import adjust as adjust
-from .adjustment.validation import Validation as Validation
-from .adjustment.validation import validate_adjustment as validate_adjustment
-from .cards import Cards as Cards
-from .cards import mean_cards as mean_cards
-from .cards import proportion_cards as proportion_cards
-from .cards import rate_cards as rate_cards
-from .cards import ratio_cards as ratio_cards
-from .funnels import Funnel as Funnel
-from .outliers import Outliers as Outliers
-from .outliers import find_outliers as find_outliers
-from .overall import overall_index as overall_index
-from .priors import Benchmark as Benchmark
-from .rules import Rules as Rules
+from .adjustment.models import Adjustment as Adjustment, adjust as adjust
+from .adjustment.validation import (
+    Validation as Validation,
+    validate_adjustment as validate_adjustment,
+)
+from .cards.adequacy import compare_priors as compare_priors, prior_quantiles as prior_quantiles
+from .cards.funnels import Funnel as Funnel
+from .cards.overall import overall_index as overall_index
+from .cards.priors import Benchmark as Benchmark
+from .cards.report_cards import (
+    Cards as Cards,
+    mean_cards as mean_cards,
+    proportion_cards as proportion_cards,
+    rate_cards as rate_cards,
+    ratio_cards as ratio_cards,
+)
+from .outliers.detection import Outliers as Outliers, find_outliers as find_outliers
+from .outliers.rules import Rules as Rules
 from .wards.comparisons import compare_wards as compare_wards
 from .wards.counts import WardCounts as WardCounts

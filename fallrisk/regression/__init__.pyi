@@ -1,10 +1,8 @@
 from .bayes.analysis import Analysis as Analysis
-from .bayes.fitting import Settings as Settings
-from .bayes.fitting import fit as fit
+from .bayes.fitting import Settings as Settings, fit as fit
 from .bayes.holdout import Holdout as Holdout
 from .bayes.model import RiskModel as RiskModel
-from .bayes.model_file import load as load
-from .bayes.model_file import save as save
+from .bayes.model_file import load as load, save as save
 from .bayes.screening import screen as screen
 from .bayes.validation import validate as validate
 from .mcmc.sampler import NotConvergedError as NotConvergedError

@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-from fallrisk.checking import Checks
-from fallrisk.checking.findings import FEWEST_PATIENTS
+from fallrisk.checking import FEWEST_PATIENTS, Checks
 from fallrisk.reports.pages import write_page
-from fallrisk.tables.cells import shown
+from fallrisk.tables import shown
 
 MOST_FINDINGS, MOST_UNMAPPED = 200, 25
 

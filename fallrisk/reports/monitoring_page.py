@@ -8,8 +8,8 @@ from matplotlib.ticker import PercentFormatter
 
 from fallrisk.reports.drawing import COLOURS, GREY, as_data_url, house_style
 from fallrisk.reports.pages import write_page
-from fallrisk.scoring.monitoring import Monitoring, drift
-from fallrisk.scoring.monitoring.charts import CARE_CHANGES, CHARTS, LIMIT
+from fallrisk.scoring import CARE_CHANGES
+from fallrisk.scoring.monitoring import CHARTS, LATEST_DAYS, LIMIT, Monitoring
 
 
 def write_monitoring_page(monitoring: Monitoring, path: str | Path) -> None:
@@ -24,7 +24,7 @@ def write_monitoring_page(monitoring: Monitoring, path: str | Path) -> None:
         months=monitoring.months.astype(object).where(pd.notna, None).to_dict("records"),
         concepts=monitoring.concepts.to_dict("records"),
         care_changes=CARE_CHANGES,
-        latest_days=drift.LATEST_DAYS,
+        latest_days=LATEST_DAYS,
     )
 
 

@@ -12,6 +12,7 @@ from typing import Any
 import pandas as pd
 
 from fallrisk.reports.pages import write_page
+from fallrisk.scoring import Scores
 
 # In points: what A4 and US Letter both leave inside the margins, and the sizes of type.
 SHEET_WIDTH, SHEET_HEIGHT = 545, 735
@@ -48,16 +49,16 @@ class Row:
         return self.is_brief and not any(map(self.prints, self.details))
 
 
-def write_ward_list(scores: pd.DataFrame, path: Path) -> None:
-    ordered = scores.sort_values(["risk", "stay"], ascending=[False, True])
+def write_ward_list(scores: Scores, path: Path) -> None:
+    ordered = scores.table.sort_values(["risk", "stay"], ascending=[False, True])
     write_page(
         "ward_list.html",
         path,
         private=True,
-        site=scores.attrs["site"],
-        threshold=f"{1000 * scores.attrs['threshold']:.1f}",
-        has_protocol=scores.attrs["has_protocol"],
-        notes=scores.attrs["notes"],
+        site=scores.site,
+        threshold=scores.threshold and f"{1000 * scores.threshold:.1f}",
+        has_protocol=scores.has_protocol or (scores.table["due"] != "").any(),
+        notes=scores.notes,
         labels=DETAILS,
         sheets=[_sheet(ward) for _, ward in ordered.groupby(["time", "ward"], dropna=False)],
     )

@@ -8,94 +8,98 @@ import numpy as np
 import pandas as pd
 
 from fallrisk.arrays import Bools, Ints, positions
-from fallrisk.etl import KEY_COLUMNS, Site, Windows
-from fallrisk.etl.falls import FallRecords
-from fallrisk.etl.hospital import Hospital, read_hospital
-from fallrisk.etl.records import Records
-from fallrisk.etl.schedule import scheduled_times
-from fallrisk.etl.scope import Scope
-from fallrisk.etl.site_tables import TRANSFERS
-from fallrisk.etl.stays import Stays
-from fallrisk.etl.windows import last_movement, windows_of
-from fallrisk.scoring.health import OK, SILENT, Health, Verdict
-from fallrisk.tables.clocks import DAY, NEVER, as_local, clock_reading, localised
-from fallrisk.training.record import Training
+from fallrisk.etl import Site, Windows
+from fallrisk.etl.records import EventRows, SiteRecords, read_and_summarise
+from fallrisk.etl.rows import Account, Scope
+from fallrisk.etl.site import KEY_COLUMNS, TRANSFERS
+from fallrisk.etl.windows import scheduled_times, windows_of
+from fallrisk.notices import Notice
+from fallrisk.scoring.feed_health import OK, SILENT, FeedMonitor, FeedStatus
+from fallrisk.scoring.notices import Caution
+from fallrisk.tables import DAY, NEVER, as_local, instants
+from fallrisk.training import ModelMetadata
 
-_HEARD = ["stay", "known", "source", "code", "mapped"]
+_RECENT_CODES = ["stay", "known", "source", "code", "mapped"]
 
 
 @dataclass(frozen=True)
 class Census:
-    # From a day before the first time, for the change since yesterday. Its table has a `caution`.
+    # From a day before the first time, for the change since yesterday.
     windows: Windows
-    # The key columns and `no_score`.
-    unscored: pd.DataFrame
+    # Their table, with a blank in the place of each `no` that rests on a faulty feed.
+    inputs: pd.DataFrame
+    cautions: dict[Notice, Bools]  # and the windows that each concerns
+    unscored: pd.DataFrame  # the key columns and `no_score`
     scheduled: Ints
-    verdicts: dict[int, list[Verdict]]  # by the time that they were reached for
+    feeds: dict[int, list[FeedStatus]]  # by the time at which they were tested
     # stay, known, source, code, mapped: the records that became known from a day before the first.
-    heard: pd.DataFrame
+    recent_codes: pd.DataFrame
+
+    def feeds_at(self, time: int) -> list[FeedStatus]:
+        last_scheduled = int(self.scheduled[self.scheduled <= time].max(initial=0))
+        return self.feeds.get(time) or self.feeds.get(last_scheduled, [])
 
 
-def take_census(site: Site, training: Training, first: int, last: int) -> Census:
+def take_census(site: Site, training: ModelMetadata, first: int, last: int) -> Census:
     is_at_home = training.site == site.name
     # Without a named tool, one record of a second tool would stop the run.
     if is_at_home and not site.settings.tool and training.tool in site.graph.concepts:
         site = replace(site, settings=site.settings.model_copy(update={"tool": training.tool}))
-    scope = Scope(first - DAY - 3600, last, is_forgiving=True)
-    hospital = read_hospital(site, scope, partial(_heard, scope) if scope.is_brief else None)
-    last = last if last < NEVER else last_movement(hospital.stays, hospital.wards)
-    windows = windows_of(hospital, (scope.first, last))
+    scope = Scope(first - DAY - 3600, last, skip_bad_rows=True)
+    records, codes = read_and_summarise(site, scope, _recent_codes)
+    last = last if last < NEVER else records.last_movement
+    windows = windows_of(records, (scope.first, last))
     table, times = windows.table, instants(windows.table["time"])
-    table["caution"] = ""
 
-    span = min(max(scope.first, int(hospital.stays.admitted.min())), last) - DAY - 3600, last
-    grid = scheduled_times(site.settings.schedule, site.zone, *span)[0]
-    slot = grid[np.searchsorted(grid, times, side="right") - 1]
+    # The feeds are tested at each scheduled time, and a window goes by the last test before it.
+    span = min(max(scope.first, int(records.stays.admitted.min())), last) - DAY - 3600, last
+    scheduled = scheduled_times(site.settings.schedule, site.zone, *span)[0]
+    tested_at = scheduled[np.searchsorted(scheduled, times, side="right") - 1]
     usual = training.usual if is_at_home else {}
-    health, verdicts = Health(hospital, site.settings.schedule, *span, usual), {}
-    for time, rows in positions(slot).items():
-        verdicts[time] = health.verdicts(time, table.iloc[rows[times[rows] == time]])
-    if scope.is_brief and (are_new := (times != slot) & (times >= first)).any():
-        earlier = {time: verdicts[s] for time, s in zip(times[are_new], slot[are_new], strict=True)}
-        verdicts |= _brought_up_to_date(hospital, earlier, table[:0])
-        slot = np.where(are_new, times, slot)
-    _distrust_faulty_feeds(hospital, table, slot, verdicts)
-    _distrust_spoilt_stays(hospital, table)
+    monitor, feeds = FeedMonitor(records, site.settings.schedule, *span, usual), {}
+    for time, rows in positions(tested_at).items():
+        feeds[time] = monitor.statuses(time, table.iloc[rows[times[rows] == time]])
+    if scope.is_short and (is_admission := (times != tested_at) & (times >= first)).any():
+        pairs = zip(times[is_admission], tested_at[is_admission], strict=True)
+        feeds |= _retested(records, {time: feeds[before] for time, before in pairs}, table[:0])
+        tested_at = np.where(is_admission, times, tested_at)
 
-    unscored = pd.concat(
-        [windows.excluded.rename(columns={"reason": "no_score"}), _unusable(hospital, grid)]
+    cautions = _feed_cautions(table, tested_at, feeds) | _row_cautions(records.account, table)
+    cautions = {caution: rows for caution, rows in cautions.items() if rows.any()}
+    excluded = windows.excluded.rename(columns={"reason": "no_score"})
+    recent = [part for parts in codes.values() for part in parts if part is not None]
+    return Census(
+        windows,
+        inputs=_without_unproven_absence(records, table, cautions),
+        cautions=cautions,
+        unscored=pd.concat([excluded, _unusable(records, scheduled)]),
+        scheduled=scheduled,
+        feeds=feeds,
+        recent_codes=pd.concat(recent).sort_values("known")
+        if recent
+        else pd.DataFrame(columns=_RECENT_CODES),
     )
-    seen = [part.seen for feed in hospital.feeds for part in feed.parts if part.seen is not None]
-    heard = pd.concat(seen) if seen else pd.DataFrame(columns=_HEARD)
-    return Census(windows, unscored, grid, verdicts, heard)
 
 
-def instants(times: pd.Series) -> Ints:
-    return np.asarray(times.dt.tz_convert(None), "datetime64[s]").astype(np.int64)
-
-
-def later_on_the_clock(times: pd.Series, span: int) -> pd.DatetimeIndex:
-    zone = str(times.dt.tz)
-    return as_local(localised(clock_reading(instants(times), zone) + span, zone)[0], zone)
-
-
-def _heard(scope: Scope, stays: Stays, _: FallRecords | None, records: Records) -> pd.DataFrame:
-    stay, known, code = records.timing["stay"], records.timing["known"], records.statements.code
-    recent = records.wanted & (stay >= 0) & (code.codes >= 0)
+def _recent_codes(records: SiteRecords, events: EventRows) -> pd.DataFrame | None:
+    stay, known, code = events.timing.stay, events.timing.known, events.coded.code
+    if not (scope := records.stays.scope).is_short:
+        return None  # such a run is not stored
+    recent = events.wanted & (stay >= 0) & (code.codes >= 0)
     recent &= (known > scope.first) & (known <= scope.last)
-    cells = stays.ids[stay[recent]], known[recent], records.rows.source.name
-    said = code[recent].astype("str"), records.rows.fates.kept[recent]
-    return pd.DataFrame(dict(zip(_HEARD, (*cells, *said), strict=True)))
+    cells = records.stays.ids[stay[recent]], known[recent], events.rows.source.name
+    said = code[recent].astype("str"), events.rows.kept[recent]
+    return pd.DataFrame(dict(zip(_RECENT_CODES, (*cells, *said), strict=True)))
 
 
-def _brought_up_to_date(
-    hospital: Hospital, earlier: dict[int, list[Verdict]], no_windows: pd.DataFrame
-) -> dict[int, list[Verdict]]:
+def _retested(
+    records: SiteRecords, earlier: dict[int, list[FeedStatus]], no_windows: pd.DataFrame
+) -> dict[int, list[FeedStatus]]:
     """For admissions' own times: the faults of the last scheduled time and of the last hour."""
-    hourly = hospital.site.settings.schedule.model_copy(update={"stride": timedelta(hours=1)})
+    hourly = records.site.settings.schedule.model_copy(update={"stride": timedelta(hours=1)})
     span = min(earlier) - 3600, max(earlier)
-    hours = scheduled_times(hourly, hospital.site.zone, span[0] - 3600, span[1])[0]
-    at = cache(partial(Health(hospital, hourly, *span, {}).verdicts, windows=no_windows))
+    hours = scheduled_times(hourly, records.site.zone, span[0] - 3600, span[1])[0]
+    at = cache(partial(FeedMonitor(records, hourly, *span, {}).statuses, windows=no_windows))
     return {
         time: [
             new if old.status == OK or new.status == SILENT else old
@@ -105,41 +109,46 @@ def _brought_up_to_date(
     }
 
 
-def _distrust_faulty_feeds(
-    hospital: Hospital, table: pd.DataFrame, slot: Ints, verdicts: dict[int, list[Verdict]]
-) -> None:
-    times: dict[tuple[str, str, tuple[str, ...]], list[int]] = {}
-    for time, found in verdicts.items():
-        for verdict in filter(lambda verdict: verdict.status != OK, found):
-            times.setdefault((verdict.source, verdict.detail, verdict.wards), []).append(time)
-    for (source, detail, wards), when in times.items():
-        rows = np.isin(slot, when) & (table["ward"].isin(wards).to_numpy() | (not wards))
-        _distrust(hospital, table, rows, source, detail)
+def _feed_cautions(
+    table: pd.DataFrame, tested_at: Ints, feeds: dict[int, list[FeedStatus]]
+) -> dict[Notice, Bools]:
+    times: dict[tuple[Notice, tuple[str, ...]], list[int]] = {}
+    for time, statuses in feeds.items():
+        for feed in statuses:
+            if feed.caution:
+                times.setdefault((feed.caution, feed.wards), []).append(time)
+    return {
+        caution: np.isin(tested_at, when) & (table["ward"].isin(wards).to_numpy() | (not wards))
+        for (caution, wards), when in times.items()
+    }
 
 
-def _distrust_spoilt_stays(hospital: Hospital, table: pd.DataFrame) -> None:
-    for (source, role), ids in hospital.account.spoilt.items():
+def _row_cautions(account: Account, table: pd.DataFrame) -> dict[Notice, Bools]:
+    cautions: dict[Notice, Bools] = {}
+    for (source, role), ids in account.unreadable_ids.items():
         rows = table[role].isin(ids).to_numpy() if role else np.ones(len(table), dtype=bool)
-        whose = "one of this patient's rows" if role else "a row"
-        _distrust(hospital, table, rows, source, f"{whose} in {source} could not be read")
+        caution = (Caution.OWN_ROW_UNREADABLE if role else Caution.SOME_ROW_UNREADABLE)(source)
+        cautions[caution] = cautions.get(caution, False) | rows
+    return cautions
 
 
-def _distrust(hospital: Hospital, table: pd.DataFrame, rows: Bools, source: str, why: str) -> None:
-    """In these rows, the source's lack of a record no longer means `no`."""
-    if not rows.any():
-        return
-    for name in _no_for_lack_of(hospital, source):
-        rule = hospital.site.graph.concepts[name].time
-        is_a_count = rule is not None and rule.rule == "count"
-        table[name] = table[name].mask(rows & (is_a_count | (table[name].cat.codes == 0)))
-    caution = table["caution"]
-    table["caution"] = caution.mask(rows, (caution + "; " + why).str.removeprefix("; "))
+def _without_unproven_absence(
+    records: SiteRecords, table: pd.DataFrame, cautions: dict[Notice, Bools]
+) -> pd.DataFrame:
+    """Under a caution about a source, its lack of a record no longer means `no`."""
+    table = table.copy(deep=False)
+    for caution, rows in cautions.items():
+        for name in _no_for_lack_of(records, caution.source):
+            rule = records.site.graph.concepts[name].time
+            is_a_count = rule is not None and rule.rule == "count"
+            table[name] = table[name].mask(rows & (is_a_count | (table[name].cat.codes == 0)))
+    return table
 
 
-def _no_for_lack_of(hospital: Hospital, source: str) -> set[str]:
+def _no_for_lack_of(records: SiteRecords, source: str) -> set[str]:
     """The concepts that are `no` where this source has no record, and their histories."""
-    graph, falls = hospital.site.graph, hospital.site.settings.falls
-    feeds = [feed for feed in hospital.feeds if feed.name == source and feed.covers]
+    graph, falls = records.site.graph, records.site.settings.falls
+    feeds = [feed for feed in records.feeds if feed.name == source and feed.covers]
     names = {
         name
         for name, concept in graph.concepts.items()
@@ -150,14 +159,14 @@ def _no_for_lack_of(hospital: Hospital, source: str) -> set[str]:
     return names | {past for past, present in graph.histories.items() if present in names}
 
 
-def _unusable(hospital: Hospital, grid: Ints) -> pd.DataFrame:
+def _unusable(records: SiteRecords, scheduled: Ints) -> pd.DataFrame:
     """A stay whose own row is faulty is listed for as long as it may have been in."""
-    stays, zone = hospital.stays.unusable, hospital.site.zone
+    stays, zone = records.stays.unusable, records.site.zone
     admitted, discharged = stays["admitted"].to_numpy(), stays["discharged"].to_numpy()
     start = np.where(admitted == NEVER, -NEVER, admitted)
     end = np.maximum(discharged, start + DAY)  # it may end before it starts
-    stay, slot = np.nonzero((start[:, None] <= grid) & (grid < end[:, None]))
-    time = as_local(grid[slot], zone)
+    stay, slot = np.nonzero((start[:, None] <= scheduled) & (scheduled < end[:, None]))
+    time = as_local(scheduled[slot], zone)
     listed = stays.iloc[stay].assign(time=time, end=time).drop_duplicates(["stay", "time"])
     why = "its row in stays is faulty: " + listed["reason"]
     return listed[list(KEY_COLUMNS)].assign(no_score=why)

@@ -4,7 +4,8 @@ import json
 import uuid
 from typing import Any
 
-import pandas as pd
+from fallrisk.errors import InputError
+from fallrisk.scoring.run import Scores
 
 RISK_PROBABILITY = "http://terminology.hl7.org/CodeSystem/risk-probability"
 # Changing this would give every resource that a server already holds a new id.
@@ -18,9 +19,14 @@ _NOTES = {
 }
 
 
-def risk_assessments(scores: pd.DataFrame) -> list[dict[str, Any]]:
+def risk_assessments(scores: Scores) -> list[dict[str, Any]]:
     """One for each row. A stay and a time always give the same id, so a rerun updates it."""
-    return [_assessment(row, scores.attrs["site"]) for row in scores.to_dict("records")]
+    if not scores.site:
+        raise InputError(
+            "A FHIR resource's id needs the site's name, which these scores have lost. Write them "
+            "before any merge, or give `site`."
+        )
+    return [_assessment(row, scores.site) for row in scores.table.to_dict("records")]
 
 
 def _assessment(row: dict[Any, Any], site: str) -> dict[str, Any]:

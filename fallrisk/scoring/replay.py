@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from fallrisk import bn
-from fallrisk.bn.model_file import model_from_text
-from fallrisk.scoring.bedside import Bedside
-from fallrisk.scoring.run import Run
-from fallrisk.scoring.scores import scores_of
-from fallrisk.training.record import training_of
+from fallrisk.bn import model_from_text
+from fallrisk.scoring.patients import score_patients
+from fallrisk.scoring.protocol import SiteProtocol
+from fallrisk.scoring.run import Run, Scores
+from fallrisk.training import metadata_of
 
 _ROUNDING = 1e-9
 
@@ -17,16 +17,16 @@ def model_of(run: Run) -> bn.Model:
     return model_from_text(run.model, "the stored model")
 
 
-def replayed(run: Run) -> pd.DataFrame:
+def replayed(run: Run) -> Scores:
     """The run's scores, from its stored model, protocol and inputs alone."""
-    scores = run.scores.set_index("stay")
+    model, protocol = model_of(run), SiteProtocol.model_validate_json(run.mapping)
+    scores, metadata = run.scores.set_index("stay"), metadata_of(model)
     if len(run.inputs):
-        model, bedside = model_of(run), Bedside.model_validate_json(run.mapping)
-        again = scores_of(model, training_of(model), bedside, run.inputs).set_axis(
-            run.inputs["stay"]
-        )
+        again = score_patients(model, metadata, protocol, run.inputs).set_axis(run.inputs["stay"])
         scores.loc[again.index, again.columns] = again
-    return scores.reset_index()
+    return Scores(
+        scores.reset_index(), run.site, metadata.threshold, bool(protocol.protocol), run.notes
+    )
 
 
 def differences(was: pd.DataFrame, now: pd.DataFrame) -> pd.DataFrame:

@@ -1,12 +1,18 @@
-"""One run of the job: a site's scores at one prediction time, and how they came about."""
+"""What scoring gives: a table of scores, and a run of them for each prediction time."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, Self
 
+import numpy as np
 import pandas as pd
 
+from fallrisk.arrays import Bools
+from fallrisk.errors import InputError, listing
+from fallrisk.notices import Notice
+
 # A scheduled run is of everyone in a bed; the other, of those who were admitted a set time before.
-Kind = Literal["scheduled", "admission"]
+RunKind = Literal["scheduled", "admission"]
 BANDS = ("low", "moderate", "high")
 
 # Text is empty, not missing, where there is nothing to say. Lists are parted by "; ". A row has
@@ -33,11 +39,19 @@ SCORE_TYPES = {
 }
 
 
+_HEADING = ("site", "threshold", "has_protocol", "notes")
+
+
+class Saved(NamedTuple):
+    id: int
+    is_new: bool
+
+
 @dataclass(frozen=True)
 class Run:
     site: str
     time: pd.Timestamp  # in the site's zone, as are the times in `scores`
-    kind: Kind
+    kind: RunKind
     # Made afterwards, so never shown to a ward.
     is_backfill: bool
     # The model file's text, and as JSON the site's map lines and protocol.
@@ -58,3 +72,42 @@ class Run:
     @property
     def is_marked(self) -> bool:
         return bool((self.scores["caution"] != "").any())
+
+
+def listed_by_row(found: Mapping[Any, Bools], rows: int) -> list[str]:
+    """For each row, the words of all that was found in it, as one cell."""
+    words = np.array(list(map(str, found)), dtype=object)
+    table = np.array(list(found.values()), dtype=bool).reshape(len(words), rows).T
+    return ["; ".join(words[row]) for row in table]
+
+
+@dataclass(frozen=True)
+class Scores:
+    """A table of scores with the columns of `SCORE_TYPES`, and what is known of it as a whole."""
+
+    table: pd.DataFrame
+    site: str = ""
+    threshold: float | None = None
+    has_protocol: bool = False
+    notes: Sequence[str] = ()
+    cautions: Mapping[Notice, int] = field(default_factory=dict)  # and how many scores have each
+    # Once it is stored: each run's id and whether it was new, and the feeds at the last time.
+    runs: Sequence[Saved] = ()
+    feeds: Sequence[Mapping[Any, object]] = ()
+
+    def to_frame(self) -> pd.DataFrame:
+        """The table alone, with the rest in its `attrs`."""
+        frame = self.table.copy(deep=False)
+        frame.attrs = {name: getattr(self, name) for name in _HEADING} | {"notes": list(self.notes)}
+        if self.runs:
+            frame.attrs |= {"runs": [run._asdict() for run in self.runs], "feeds": self.feeds}
+        return frame
+
+    @classmethod
+    def from_frame(cls, frame: pd.DataFrame) -> Self:
+        """pandas drops `attrs` at a merge, so none of them is needed."""
+        if missing := [name for name in SCORE_TYPES if name not in frame]:
+            raise InputError(
+                f"The scores lack {listing(missing)}. Keep those columns and their names."
+            )
+        return cls(frame, **{name: frame.attrs[name] for name in _HEADING if name in frame.attrs})

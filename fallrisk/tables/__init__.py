@@ -1,24 +1,9 @@
-"""Reading and writing users' tables and files."""
+"""Reading and writing users' tables, times and settings, as people really save them.
 
-from fallrisk.tables.cells import as_numbers, as_text, categorical, find_column, fold, place
-from fallrisk.tables.files import matching_files, read_text, replacing, write_text
-from fallrisk.tables.reading import read_categories, read_parts, read_table
-from fallrisk.tables.writing import check_table_path, write_table
+CSV, Parquet, Excel and YAML files come in. DataFrames and checked settings go out, or an error
+that names the file and the row. Start at `reading.py`.
+"""
 
-__all__ = [
-    "as_numbers",
-    "as_text",
-    "categorical",
-    "check_table_path",
-    "find_column",
-    "fold",
-    "matching_files",
-    "place",
-    "read_categories",
-    "read_parts",
-    "read_table",
-    "read_text",
-    "replacing",
-    "write_table",
-    "write_text",
-]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,17 +1,20 @@
 """Columns and cells as the text or numbers that their writer meant."""
 
+from __future__ import annotations
+
 import re
 import unicodedata
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from decimal import Decimal
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from fallrisk.arrays import Bools, Floats, Ints
-from fallrisk.errors import InputError
+from fallrisk.errors import InputError, suggestion
 
 # The apostrophe that `write_table` puts before text that a spreadsheet would run.
 _GUARD = r"^' *([=+\-@])"
@@ -29,18 +32,44 @@ class CellError(InputError):
         self.rows = rows
 
 
-def fold(text: str) -> str:
+def normalize_text(text: str) -> str:
     """Text without the differences that typing makes: letter case, spacing, width, form."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
-def place(table: "pd.DataFrame | pd.Series", row: Hashable | None = None) -> str:
+@dataclass(frozen=True, eq=False)
+class Provenance(str):
+    """The file that a table was read from. It is the name of the index, which numbers the rows.
+
+    Whatever keeps the row numbers therefore keeps their file, and whatever drops them drops it.
+    """
+
+    name: str
+    decimal_commas: bool = False  # whether the file's writer seems to use them
+    # What the reader skipped: a count of empty rows, and the cells of rows of the wrong length.
+    empty_rows: int = 0
+    broken_rows: Sequence[Sequence[str]] = ()
+
+    def __new__(cls, name: str, *_: object, **__: object) -> Self:
+        return super().__new__(cls, name)
+
+
+def provenance(table: pd.DataFrame | pd.Series) -> Provenance:
+    named = table.index.names[-1]
+    return named if isinstance(named, Provenance) else Provenance("the table")
+
+
+def with_provenance(table: pd.DataFrame, source: Provenance, **changes: Any) -> pd.DataFrame:
+    return table.rename_axis([*table.index.names[:-1], replace(source, **changes)])
+
+
+def location(table: pd.DataFrame | pd.Series, row: Hashable | None = None) -> str:
     """Where a table came from, and optionally a row of it, to start a message with."""
     if isinstance(row, tuple):  # rows from several files are labelled by file and number
         return f"{row[0]}, row {row[1]}"
-    source = str(table.attrs.get("source", "the table"))
+    source = provenance(table).name
     # In a caller's own table, other labels than row numbers may identify patients.
-    numbered = "source" in table.attrs or isinstance(table.index, pd.RangeIndex)
+    numbered = isinstance(table.index.name, Provenance) or isinstance(table.index, pd.RangeIndex)
     return f"{source}, row {row}" if numbered and isinstance(row, int | np.integer) else source
 
 
@@ -54,9 +83,11 @@ def shown(cell: object) -> str:
 def find_column(table: pd.DataFrame, name: str) -> Hashable | None:
     """The column of this name, whatever its letter case or spacing."""
     found = [column for column in table.columns if column == name]
-    found = found or [column for column in table.columns if fold(str(column)) == fold(name)]
+    found = found or [
+        column for column in table.columns if normalize_text(str(column)) == normalize_text(name)
+    ]
     if len(found) > 1:
-        raise InputError(f"{place(table)}: {len(found)} columns are named {name!r}. Keep one.")
+        raise InputError(f"{location(table)}: {len(found)} columns are named {name!r}. Keep one.")
     return found[0] if found else None
 
 
@@ -111,7 +142,7 @@ def as_numbers(column: pd.Series) -> Floats:
         return column.to_numpy(dtype=float, na_value=np.nan)
     text = as_text(column)
     distinct = np.array([*map(number, text.categories), np.nan])
-    if _points_may_group(text.categories, column.attrs.get("decimal_commas", False)):
+    if _points_may_group(text.categories, provenance(column).decimal_commas):
         distinct[:-1][text.categories.str.fullmatch(_THOUSANDS_OR_DECIMAL.pattern)] = np.nan
     values: Floats = distinct[text.codes]
     unreadable = np.flatnonzero(np.isnan(values) & (text.codes >= 0))
@@ -121,7 +152,7 @@ def as_numbers(column: pd.Series) -> Floats:
         if _THOUSANDS_OR_DECIMAL.fullmatch(cell):
             fault = "could be thousands or a decimal. Write it like 1234, or like 1.2340"
         raise CellError(
-            f"{place(column, column.index[unreadable[0]])}: {shown(cell)} in column "
+            f"{location(column, column.index[unreadable[0]])}: {shown(cell)} in column "
             f"{column.name!r} {fault}.",
             np.isnan(values) & (text.codes >= 0),
         )
@@ -135,3 +166,25 @@ def _points_may_group(cells: pd.Index, in_a_file_of_decimal_commas: bool) -> boo
     return in_a_file_of_decimal_commas and all(
         _THOUSANDS_OR_DECIMAL.fullmatch(cell) for cell in cells if "." in cell
     )
+
+
+def absent_from(present: Iterable[str], names: Iterable[str]) -> list[str]:
+    """The names in a setting that match nothing in the records, as a misspelt one would."""
+    folded = {"", *map(normalize_text, present)}
+    return [name for name in names if normalize_text(name) not in folded]
+
+
+def is_among(text: pd.Categorical, values: Iterable[str]) -> Bools:
+    """Which cells are one of the values, whatever the letter case. An empty cell is `""`."""
+    wanted = {normalize_text(value) for value in values}
+    among: Bools = np.array([normalize_text(one) in wanted for one in (*text.categories, "")])[
+        text.codes
+    ]
+    return among
+
+
+def required_column(cases: pd.DataFrame, name: str) -> pd.Series:
+    if (found := find_column(cases, name)) is None:
+        hint = suggestion(name, map(str, cases.columns))
+        raise InputError(f"{location(cases)}: there is no column {name!r}. {hint}")
+    return cases[found]

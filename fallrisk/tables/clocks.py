@@ -1,4 +1,6 @@
-"""Instants, as whole seconds since 1970 in UTC, and what local clocks show at them."""
+"""Instants, as whole seconds since 1970 in UTC: their local clock times, and sorting by them."""
+
+from datetime import timedelta
 
 import numpy as np
 import pandas as pd
@@ -69,3 +71,25 @@ def whole_seconds(stamps: pa.Array) -> Ints:
     if stamps.null_count:
         seconds[stamps.is_null().to_numpy(zero_copy_only=False)] = NEVER
     return seconds
+
+
+def seconds(span: timedelta) -> int:
+    return round(span.total_seconds())
+
+
+def keyed(stay: Ints, time: Ints) -> Ints:
+    """One number that sorts by stay and then by time."""
+    return stay.astype(np.int64) * (4 * NEVER) + np.clip(time, -NEVER, NEVER)
+
+
+def time_of(key: Ints) -> Ints:
+    return (key + NEVER) % (4 * NEVER) - NEVER
+
+
+def instants(times: pd.Series) -> Ints:
+    return np.asarray(times.dt.tz_convert(None), "datetime64[s]").astype(np.int64)
+
+
+def later_on_the_clock(times: pd.Series, span: int) -> pd.DatetimeIndex:
+    zone = str(times.dt.tz)
+    return as_local(localised(clock_reading(instants(times), zone) + span, zone)[0], zone)

@@ -15,7 +15,7 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from fallrisk.errors import InputError
-from fallrisk.tables.cells import DECIMAL_COMMA, fold
+from fallrisk.tables.cells import DECIMAL_COMMA, normalize_text
 from fallrisk.tables.files import require_file
 from fallrisk.tables.header import SEARCHED_LINES, header_among_lines
 from fallrisk.tables.workbook import read_sheet
@@ -32,7 +32,7 @@ Coded = Callable[[pa.DataType], bool]
 MOST_BROKEN_ROWS = 20
 
 
-class Manner(NamedTuple):
+class ReadOptions(NamedTuple):
     """How to read a file."""
 
     encoding: str = "utf-8"
@@ -56,23 +56,23 @@ class Batches(NamedTuple):
     decimal_commas: bool = False  # whether the file looks as if its writer uses them
 
 
-def open_table(path: Path, expected: Collection[str], manner: Manner) -> Batches:
+def open_table(path: Path, expected: Collection[str], options: ReadOptions) -> Batches:
     require_file(path)
     if path.suffix.lower() in PARQUET:
-        return _parquet(path, expected if manner.only else None, manner.coded)
+        return _parquet(path, expected if options.only else None, options.coded)
     if path.suffix.lower() in EXCEL:
-        return _excel(path, expected, manner.sheet)
+        return _excel(path, expected, options.sheet)
     if path.suffix.lower() in (".xls", ".ods"):
         raise InputError(f"{path}: this kind of workbook is not read. Save it as .xlsx or CSV.")
-    return _csv(path, expected, manner)
+    return _csv(path, expected, options)
 
 
 def _parquet(path: Path, only: Collection[str] | None, coded: Coded) -> Batches:
     stored = pyarrow.parquet.read_schema(path)
     encoded = [field.name for field in stored if coded(field.type)]
     file = pyarrow.parquet.ParquetFile(path, read_dictionary=encoded, pre_buffer=False)
-    wanted = {fold(name) for name in (stored.names if only is None else only)}
-    fields = [field for field in file.schema_arrow if fold(field.name) in wanted]
+    wanted = {normalize_text(name) for name in (stored.names if only is None else only)}
+    fields = [field for field in file.schema_arrow if normalize_text(field.name) in wanted]
     schema = pa.schema(fields or list(file.schema_arrow))
     return Batches(schema, file.iter_batches(_BATCH_ROWS, columns=schema.names), 1)
 
@@ -84,8 +84,8 @@ def _excel(path: Path, expected: Collection[str], sheet: str | None) -> Batches:
     return Batches(schema, iter([pa.record_batch(columns, schema)]), header.line + 1)
 
 
-def _csv(path: Path, expected: Collection[str], manner: Manner) -> Batches:
-    with io.TextIOWrapper(open_bytes(path), encoding=manner.encoding) as text:
+def _csv(path: Path, expected: Collection[str], options: ReadOptions) -> Batches:
+    with io.TextIOWrapper(open_bytes(path), encoding=options.encoding) as text:
         lines = islice(iter(lambda: text.readline(MOST_LINE_CHARACTERS), ""), SEARCHED_LINES)
         top = [line.lstrip("\ufeff") for line in lines]
     header = header_among_lines(top, expected)
@@ -98,7 +98,7 @@ def _csv(path: Path, expected: Collection[str], manner: Manner) -> Batches:
     def on_uneven_row(row: pyarrow.csv.InvalidRow) -> str:
         if not row.text.strip(header.separator + " \t"):
             return "skip"
-        if manner.skips_broken_rows and len(broken) < MOST_BROKEN_ROWS and "\n" not in row.text:
+        if options.skips_broken_rows and len(broken) < MOST_BROKEN_ROWS and "\n" not in row.text:
             broken.append([cell.strip(' "') for cell in row.text.split(header.separator)])
             return "skip"
         uneven.append(row)
@@ -112,16 +112,16 @@ def _csv(path: Path, expected: Collection[str], manner: Manner) -> Batches:
                 pyarrow.csv.ReadOptions(
                     skip_rows=header.line,
                     column_names=positions,
-                    encoding=manner.encoding,
+                    encoding=options.encoding,
                     block_size=_BATCH_BYTES,
                     use_threads=False,
                 ),
                 pyarrow.csv.ParseOptions(
                     delimiter=header.separator,
-                    quote_char='"' if manner.quoted_tabs or header.separator != "\t" else False,
+                    quote_char='"' if options.quoted_tabs or header.separator != "\t" else False,
                     newlines_in_values=True,
                     # In a table of one column, an empty line is an empty cell.
-                    ignore_empty_lines=not manner.blank_lines and len(schema) > 1,
+                    ignore_empty_lines=not options.blank_lines and len(schema) > 1,
                     invalid_row_handler=on_uneven_row,
                 ),
                 pyarrow.csv.ConvertOptions(

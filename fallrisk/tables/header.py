@@ -4,7 +4,7 @@ import csv
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from fallrisk.tables.cells import fold
+from fallrisk.tables.cells import normalize_text
 
 SEPARATORS = ",;\t|"
 SEARCHED_LINES = 30
@@ -32,10 +32,10 @@ def header_among_lines(lines: Sequence[str], expected: Collection[str]) -> Heade
 
 
 def _best(candidates: list[Header], expected: Collection[str]) -> Header:
-    wanted = {fold(name) for name in expected}
+    wanted = {normalize_text(name) for name in expected}
 
     def matches(header: Header) -> int:
-        return len(wanted & {fold(name) for name in header.names})
+        return len(wanted & {normalize_text(name) for name in header.names})
 
     def width(header: Header) -> int:
         return sum(bool(name.strip()) for name in header.names)

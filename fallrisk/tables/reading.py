@@ -1,6 +1,6 @@
 """CSV, Parquet and Excel files to DataFrames.
 
-A frame's index is the row number that a spreadsheet would show, and `attrs["source"]` its file.
+A frame's index is the row number that a spreadsheet would show, and names its `Provenance`.
 """
 
 from collections.abc import Collection, Iterator
@@ -15,8 +15,8 @@ import pyarrow.parquet
 from pandas.api.types import union_categoricals
 
 from fallrisk.arrays import Ints
-from fallrisk.tables.cells import categorical
-from fallrisk.tables.formats import PARQUET, Manner, explaining, is_plain, open_table
+from fallrisk.tables.cells import Provenance, categorical, provenance, with_provenance
+from fallrisk.tables.formats import PARQUET, ReadOptions, explaining, is_plain, open_table
 
 PART_ROWS = 2**20
 _PART_BYTES = 2**26
@@ -25,28 +25,30 @@ _PART_BYTES = 2**26
 def read_table(
     path: Path, expected: Collection[str] = (), *, only: bool = False, encoding: str = "utf-8"
 ) -> pd.DataFrame:
-    """A table less its empty rows, which `attrs["empty_rows"]` counts.
+    """A table less its empty rows, which its provenance counts.
 
     CSV and Excel cells are text; Parquet keeps its types. `expected` names columns by which to
     know the header. With `only`, other columns of a Parquet file are not read.
     """
     with explaining(path, encoding):
-        schema, batches, row, _, commas = open_table(path, expected, Manner(encoding, only=only))
-        frame = as_frame(pa.Table.from_batches(batches, schema), str(path), row)
-    frame.attrs["decimal_commas"] = commas
+        schema, batches, row, _, commas = open_table(
+            path, expected, ReadOptions(encoding, only=only)
+        )
+        frame = as_frame(pa.Table.from_batches(batches, schema), Provenance(str(path), commas), row)
     return _without_empty_rows(frame, path)
 
 
-def read_parts(path: Path, expected: Collection[str], manner: Manner) -> Iterator[pd.DataFrame]:
+def read_parts(
+    path: Path, expected: Collection[str], options: ReadOptions
+) -> Iterator[pd.DataFrame]:
     """As `read_table`, in one or more parts of about `PART_ROWS` rows. Text may be categorical."""
-    with explaining(path, manner.encoding):
-        manner = manner._replace(coded=_is_text)
-        schema, batches, row, broken, commas = open_table(path, expected, manner)
+    with explaining(path, options.encoding):
+        options = options._replace(coded=_is_text)
+        schema, batches, row, broken, commas = open_table(path, expected, options)
         told = 0
         for part in _gathered(batches):
-            frame = as_frame(pa.Table.from_batches(part, schema), str(path), row)
-            frame.attrs["broken_rows"], told = broken[told:], len(broken)
-            frame.attrs["decimal_commas"] = commas
+            source, told = Provenance(str(path), commas, broken_rows=broken[told:]), len(broken)
+            frame = as_frame(pa.Table.from_batches(part, schema), source, row)
             yield _without_empty_rows(frame, path)
             row += len(frame)
 
@@ -73,8 +75,7 @@ def _without_empty_rows(frame: pd.DataFrame, path: Path) -> pd.DataFrame:
         filled |= (cells.notna() & ~cells.str.isspace()).to_numpy()
         if filled.all():
             return frame
-    frame.attrs["empty_rows"] = int((~filled).sum())
-    return frame[filled]
+    return with_provenance(frame[filled], provenance(frame), empty_rows=int((~filled).sum()))
 
 
 def read_categories(
@@ -82,8 +83,8 @@ def read_categories(
 ) -> pd.DataFrame:
     """A table of categorical columns, about a byte a cell. A row of empty cells stays in."""
     with explaining(path, encoding):
-        manner = Manner(encoding, coded=is_plain, blank_lines=False)
-        schema, batches, first_row, _, commas = open_table(path, expected, manner)
+        options = ReadOptions(encoding, coded=is_plain, blank_lines=False)
+        schema, batches, first_row, _, commas = open_table(path, expected, options)
         parts: list[list[pd.Categorical]] = [[] for _ in schema]
         with ThreadPoolExecutor(1) as reader:  # the next batch is read while this one is packed
             coming = reader.submit(next, batches, None)
@@ -97,8 +98,7 @@ def read_categories(
         columns[position] = _joined(column)
     pa.default_memory_pool().release_unused()
     frame = pd.DataFrame(columns, copy=False).set_axis(schema.names, axis=1)
-    _placed(frame, str(path), first_row).attrs["decimal_commas"] = commas
-    return frame
+    return _numbered(frame, Provenance(str(path), commas), first_row)
 
 
 def _joined(parts: list[pd.Categorical]) -> pd.Categorical:
@@ -128,8 +128,8 @@ def _with_blanks_negative(codes: pa.Array) -> Ints:
     return numbers
 
 
-def as_frame(table: pa.Table, source: str, first_row: int) -> pd.DataFrame:
-    return _placed(table.to_pandas(types_mapper=_exact_types), source, first_row)
+def as_frame(table: pa.Table, source: Provenance, first_row: int) -> pd.DataFrame:
+    return _numbered(table.to_pandas(types_mapper=_exact_types), source, first_row)
 
 
 def _exact_types(kind: pa.DataType) -> pd.ArrowDtype | None:
@@ -137,7 +137,6 @@ def _exact_types(kind: pa.DataType) -> pd.ArrowDtype | None:
     return pd.ArrowDtype(kind) if pa.types.is_integer(kind) or pa.types.is_date(kind) else None
 
 
-def _placed(frame: pd.DataFrame, source: str, first_row: int) -> pd.DataFrame:
-    frame.index = pd.RangeIndex(first_row, first_row + len(frame))
-    frame.attrs = {"source": source}
+def _numbered(frame: pd.DataFrame, source: Provenance, first_row: int) -> pd.DataFrame:
+    frame.index = pd.RangeIndex(first_row, first_row + len(frame), name=source)
     return frame

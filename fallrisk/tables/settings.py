@@ -118,9 +118,9 @@ class Document:
                 by_place[location].append(error)
             else:
                 by_place[self._written(location)].append(error)
-        strays = [error["loc"] for error in errors if error["type"] == "extra_forbidden"]
+        outside_stay = [error["loc"] for error in errors if error["type"] == "extra_forbidden"]
         for location, alike in by_place.items():
-            beside = [str(stray[-1]) for stray in strays if stray[:-1] == location[:-1]]
+            beside = [str(stray[-1]) for stray in outside_stay if stray[:-1] == location[:-1]]
             if alike[0]["type"] != "missing" or not get_close_matches(str(location[-1]), beside):
                 self.blame(location, _plain_message(alike))
 

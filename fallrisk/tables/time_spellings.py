@@ -12,12 +12,8 @@ import pyarrow.compute as pc
 
 from fallrisk.arrays import Bools, Ints
 from fallrisk.errors import InputError
-from fallrisk.tables.cells import CellError, as_text, place, shown
-from fallrisk.tables.clocks import (
-    DAY,
-    NEVER,
-    whole_seconds,
-)
+from fallrisk.tables.cells import CellError, as_text, location, shown
+from fallrisk.tables.clocks import DAY, NEVER, whole_seconds
 
 DateOrder = Literal["day-first", "month-first"]
 _PARTS = (
@@ -30,7 +26,7 @@ _SHORT_OFFSET = r"(:\d\d(?:\.\d+)? ?[+-]\d\d)$"
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 
 
-class Spelt(NamedTuple):
+class ParsedTimes(NamedTuple):
     seconds: Ints  # as on the clock, unless the cell carried an offset, which is now applied
     dated: Bools | None = None
     absolute: Bools | bool = False
@@ -38,7 +34,7 @@ class Spelt(NamedTuple):
     order: DateOrder | None = None
 
 
-def from_text(column: pd.Series, order: DateOrder | None) -> Spelt:
+def from_text(column: pd.Series, order: DateOrder | None) -> ParsedTimes:
     cells = column if isinstance(column.dtype, pd.StringDtype) else pd.Series(as_text(column))
     text = pa.array(cells.astype("str"), pa.large_string())
     try:
@@ -46,13 +42,13 @@ def from_text(column: pd.Series, order: DateOrder | None) -> Spelt:
     except pa.ArrowInvalid:
         return _from_any_spelling(column, text, order)
     short = pc.less_equal(pc.binary_length(text), 10).fill_null(False)
-    return Spelt(clock, short.to_numpy(zero_copy_only=False))
+    return ParsedTimes(clock, short.to_numpy(zero_copy_only=False))
 
 
-def _from_any_spelling(column: pd.Series, text: pa.Array, order: DateOrder | None) -> Spelt:
+def _from_any_spelling(column: pd.Series, text: pa.Array, order: DateOrder | None) -> ParsedTimes:
     def refuse(rows: Bools, fault: str) -> CellError:
         row = int(rows.argmax())
-        where, cell = place(column, column.index[row]), shown(column.iloc[row])
+        where, cell = location(column, column.index[row]), shown(column.iloc[row])
         return CellError(f"{where}: {cell} in {column.name!r} {fault}", rows)
 
     text = pc.utf8_trim_whitespace(text.fill_null(""))
@@ -95,7 +91,7 @@ def _from_any_spelling(column: pd.Series, text: pa.Array, order: DateOrder | Non
             "and month. Export the column again, with every date in one form.",
         )
     seconds = np.where(blank, NEVER, np.clip(days + clock - offset, -NEVER, NEVER))
-    return Spelt(seconds, dated, ~local, doubt, taken if differing.any() else None)
+    return ParsedTimes(seconds, dated, ~local, doubt, taken if differing.any() else None)
 
 
 _BAD = -(2**62)

@@ -10,18 +10,8 @@ import pyarrow as pa
 
 from fallrisk.arrays import Ints
 from fallrisk.errors import InputError
-from fallrisk.tables.clocks import (
-    DAY,
-    NEVER,
-    clock_reading,
-    localised,
-    whole_seconds,
-)
-from fallrisk.tables.time_spellings import (
-    DateOrder,
-    Spelt,
-    from_text,
-)
+from fallrisk.tables.clocks import DAY, NEVER, clock_reading, localised, whole_seconds
+from fallrisk.tables.time_spellings import DateOrder, ParsedTimes, from_text
 
 # Before 1901 lie the other placeholders, such as 1900-01-01 and 0001-01-01.
 _EARLIEST = (date(1901, 1, 1) - date(1970, 1, 1)).days * DAY
@@ -38,25 +28,25 @@ class Times(NamedTuple):
     unclear: int
 
 
-class Habits(NamedTuple):
+class DateFormat(NamedTuple):
     """How a column is written, which only all of it can show. None is not yet known."""
 
     order: DateOrder | None = None
     midnights_are_dates: bool | None = None
 
 
-class Signs(NamedTuple):
+class FormatEvidence(NamedTuple):
     """What some cells show of their column's habits, and what was assumed in reading them."""
 
     times: int
     midnights: int
     # The refusal for a date that could have either order, if nothing settles it.
     doubt: InputError | None
-    assumed: Habits  # None where it made no difference
+    assumed: DateFormat  # None where it made no difference
 
-    def misread(self, habits: Habits) -> bool:
+    def misread(self, date_format: DateFormat) -> bool:
         return any(
-            ours not in (None, true) for ours, true in zip(self.assumed, habits, strict=True)
+            ours not in (None, true) for ours, true in zip(self.assumed, date_format, strict=True)
         )
 
 
@@ -66,27 +56,29 @@ def as_times(column: pd.Series, zone: str, order: DateOrder | None = None) -> Ti
     A local time that occurs twice is taken as the later, so that nothing is known too early. In a
     column that is nearly all midnights, those are dates.
     """
-    times, signs = read_times(column, zone, Habits(order))
-    habits_of([signs])
+    times, format_evidence = read_times(column, zone, DateFormat(order))
+    settle_format([format_evidence])
     return times
 
 
-def habits_of(parts: Sequence[Signs]) -> Habits:
+def settle_format(parts: Sequence[FormatEvidence]) -> DateFormat:
     """A column's habits, from all of its parts. An order that nothing settles is refused."""
     orders = [part.assumed.order for part in parts if part.assumed.order and not part.doubt]
     if not orders and (doubts := [part.doubt for part in parts if part.doubt]):
         raise doubts[0]
     midnights, times = sum(part.midnights for part in parts), sum(part.times for part in parts)
-    return Habits(next(iter(orders), None), midnights > _SHARE_OF_MIDNIGHTS * times)
+    return DateFormat(next(iter(orders), None), midnights > _SHARE_OF_MIDNIGHTS * times)
 
 
-def read_times(column: pd.Series, zone: str, habits: Habits) -> tuple[Times, Signs]:
+def read_times(
+    column: pd.Series, zone: str, date_format: DateFormat
+) -> tuple[Times, FormatEvidence]:
     """As `as_times`, for a part of a column. It guesses the habits that are not given."""
     zoned = isinstance(column.dtype, pd.DatetimeTZDtype)
     if zoned or (isinstance(column.dtype, np.dtype) and column.dtype.kind == "M"):
-        read = Spelt(whole_seconds(pa.array(column)), absolute=zoned)
+        read = ParsedTimes(whole_seconds(pa.array(column)), absolute=zoned)
     else:
-        read = from_text(column, habits.order)
+        read = from_text(column, date_format.order)
     given = (read.seconds >= _EARLIEST) & (read.seconds < NEVER)
     clock, local = read.seconds, given & np.logical_not(read.absolute)
     if local.all():
@@ -98,13 +90,13 @@ def read_times(column: pd.Series, zone: str, habits: Habits) -> tuple[Times, Sig
 
     midnight = given & (clock // DAY * DAY == clock)
     times, midnights = np.count_nonzero(given), np.count_nonzero(midnight)
-    are_dates = habits.midnights_are_dates
+    are_dates = date_format.midnights_are_dates
     are_dates = bool(midnights > _SHARE_OF_MIDNIGHTS * times) if are_dates is None else are_dates
     written = given & read.dated if read.dated is not None else np.zeros(len(clock), dtype=bool)
     end, dated = start, midnight if are_dates else written
     if dated.any():
         end = start.copy()
         end[dated] = localised(clock[dated] + DAY, zone)[0]
-    assumed = Habits(read.order, are_dates if (midnight & ~written).any() else None)
-    signs = Signs(int(times), int(midnights), read.doubt, assumed)
-    return Times(start, end, int(np.count_nonzero(changed & ~dated))), signs
+    assumed = DateFormat(read.order, are_dates if (midnight & ~written).any() else None)
+    format_evidence = FormatEvidence(int(times), int(midnights), read.doubt, assumed)
+    return Times(start, end, int(np.count_nonzero(changed & ~dated))), format_evidence

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from fallrisk.errors import InputError, suggestion
-from fallrisk.tables.cells import fold, spelling
+from fallrisk.tables.cells import normalize_text, spelling
 from fallrisk.tables.header import SEARCHED_LINES, Header, header_among_rows
 
 MOST_UNPACKED_MEGABYTES = 2_000
@@ -31,7 +31,11 @@ def read_sheet(
     if unpacked > MOST_UNPACKED_MEGABYTES * 2**20:
         raise InputError(too_large)
     with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book:
-        sheets = [s for s in book.worksheets if name is None or fold(s.title) == fold(name)]
+        sheets = [
+            s
+            for s in book.worksheets
+            if name is None or normalize_text(s.title) == normalize_text(name)
+        ]
         if name and not sheets:
             raise InputError(
                 f"{path}: it has no sheet {name!r}. {suggestion(name, book.sheetnames)}"
@@ -46,14 +50,14 @@ def read_sheet(
 
 
 def _best_sheet(path: Path, sheets: list[Any], expected: Collection[str]) -> tuple[Any, Header]:
-    wanted = {fold(name) for name in expected}
+    wanted = {normalize_text(name) for name in expected}
     by_matches: dict[int, list[tuple[Any, Header]]] = {}
     for sheet in sheets:
         sheet.reset_dimensions()  # some writers state them wrongly, which would hide rows
         top = [[_text(cell) for cell in row] for row in sheet.iter_rows(max_row=SEARCHED_LINES)]
         header = header_among_rows(top, expected)
         if any(header.names):
-            matches = len(wanted & {fold(name) for name in header.names})
+            matches = len(wanted & {normalize_text(name) for name in header.names})
             by_matches.setdefault(matches, []).append((sheet, header))
     if not by_matches:
         raise InputError(f"{path}: the file is empty. It needs a header row.")

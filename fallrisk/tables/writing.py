@@ -28,7 +28,7 @@ def write_table(table: pd.DataFrame, path: Path, *, private: bool = False) -> No
     if suffix == ".xlsx" and len(table) > MOST_EXCEL_ROWS:
         raise InputError(f"{path}: a sheet holds {MOST_EXCEL_ROWS:,} rows. Use .csv or .parquet.")
     table = table.copy(deep=False)
-    table.attrs = {}  # Parquet would store them, and they hold paths
+    table.attrs = {}  # Parquet would store them, and a run's notes can name files
     with replacing(path, private=private) as scratch:
         if suffix in PARQUET:
             repeating = [name for name, kind in table.dtypes.items() if kind.kind != "f"]

@@ -7,7 +7,8 @@ import pandas as pd
 
 from fallrisk.arrays import Bools
 from fallrisk.concept_maps import FALL, ConceptGraph
-from fallrisk.errors import listing
+from fallrisk.notices import Notice
+from fallrisk.training.notices import TrainingNote
 
 PRECAUTIONS = "intervention"
 # A year has a few hundred falls, which cannot fill more rows than this.
@@ -16,7 +17,7 @@ MOST_FALL_TABLE_ROWS = 64
 
 class Collected(NamedTuple):
     graph: ConceptGraph
-    notes: list[str]
+    notices: list[Notice]
 
 
 def collected(graph: ConceptGraph, table: pd.DataFrame) -> Collected:
@@ -37,14 +38,13 @@ def collected(graph: ConceptGraph, table: pd.DataFrame) -> Collected:
         elif not counts.iloc[1:].any():
             constant.append(name)
     one_sided += [name for name, origin in graph.histories.items() if origin in one_sided]
-    findings = {
-        "Never observed, so their tables are not established by local data; left out": never,
-        "Recorded only when abnormal, so a blank would be taken for abnormal; left out. Map the "
-        "normal finding too, or set `absent: no`": one_sided,
-        "Always in their first state, so their weights are the prior's": constant,
+    found = {
+        TrainingNote.NEVER_OBSERVED: never,
+        TrainingNote.ONLY_WHEN_ABNORMAL: one_sided,
+        TrainingNote.CONSTANT: constant,
     }
-    notes = [f"{what}: {listing(names, 60)}." for what, names in findings.items() if names]
-    return Collected(graph.part(set(graph.concepts) - {*never, *one_sided}), notes)
+    notices = [kind(names=names) for kind, names in found.items() if names]
+    return Collected(graph.part(set(graph.concepts) - {*never, *one_sided}), notices)
 
 
 def strongest_parents(graph: ConceptGraph, table: pd.DataFrame, chosen: Bools) -> list[str]:

@@ -10,12 +10,12 @@ from scipy.special import expit
 
 from fallrisk.arrays import Bools, Floats
 from fallrisk.bn import Model, Network
-from fallrisk.bn.lineage import Lineage
-from fallrisk.bn.queries.target import Target
+from fallrisk.bn.cases import Lineage
+from fallrisk.bn.queries import Target
 from fallrisk.concept_maps import FALL
 from fallrisk.errors import InputError
 from fallrisk.etl import Windows
-from fallrisk.training.record import source_of
+from fallrisk.training.metadata import source_of
 from fallrisk.training.thresholds import overlap
 
 # An assumption: the standard deviation of the slope around 1, which steadies it on few falls.

@@ -9,21 +9,22 @@ from datetime import timedelta
 import numpy as np
 
 from fallrisk import bn
-from fallrisk.bn.sampling import draw_cases
-from fallrisk.bn.sharing.disclosure import rounded
-from fallrisk.bn.sharing.pooling import distinct
+from fallrisk.bn.cases import draw_cases
+from fallrisk.bn.sharing import distinct, rounded
 from fallrisk.concept_maps import ConceptGraph
 from fallrisk.errors import InputError, listing
-from fallrisk.training.guideline_prior import guideline_prior
-from fallrisk.training.record import FALLING, changed_meanings, training_of
+from fallrisk.privacy import is_small_count
+from fallrisk.training.compatibility import definitions, differing
+from fallrisk.training.guidelines import guideline_prior
+from fallrisk.training.metadata import FALLING, metadata_of
 
 _COUNTS = "windows", "patients", "labelled_windows", "windows_with_a_fall", "patients_who_fell"
 _DRAWN_CASES = 50_000
 
 
 def share_site(model: bn.Model, min_patients: int) -> bn.Model:
-    record = training_of(model)
-    if 0 < record.patients_who_fell < min_patients:
+    record = metadata_of(model)
+    if is_small_count(record.patients_who_fell, min_patients):
         raise InputError(f"Fewer than {min_patients} patients fell, so this cannot be shared.")
     shared = bn.shareable(model, min_patients)
     # It may have lost some weights. Cases drawn from the model show what alerts as often as before.
@@ -37,12 +38,11 @@ def share_site(model: bn.Model, min_patients: int) -> bn.Model:
 
 def pool_sites(models: Sequence[bn.Model]) -> bn.Model:
     models = distinct(models)
-    first, *others = records = [training_of(model) for model in models]
+    first, *others = records = [metadata_of(model) for model in models]
     graph = first.graph
     for record in others:
-        changed = changed_meanings(graph, record.graph)
-        changed += ["schedule.length"] * (record.schedule.length != first.schedule.length)
-        if changed:
+        ours = definitions(graph, first.schedule)
+        if changed := differing(ours, definitions(record.graph, record.schedule)):
             raise InputError(
                 f"The model from {record.site} differs from the others in {listing(changed)}, so "
                 "they cannot be pooled. Train with the same settings."

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from fallrisk.arrays import Bools, Floats, Ints
-from fallrisk.bn.sampling import systematic_sample
+from fallrisk.bn.cases import systematic_sample
 
 # Beyond this many, more windows without a fall add time and next to no information.
 _OTHERS_FOR_EACH_FALL = 60

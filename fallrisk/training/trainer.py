@@ -8,14 +8,16 @@ import numpy as np
 
 from fallrisk.arrays import Bools, Floats
 from fallrisk.bn import Model, Structure
-from fallrisk.bn.learning.learner import Learner
+from fallrisk.bn.learning import Learner
 from fallrisk.concept_maps import FALL, ConceptGraph
 from fallrisk.errors import InputError
 from fallrisk.etl import Windows
+from fallrisk.training.compatibility import check_prior
 from fallrisk.training.concept_choice import collected, strongest_parents
-from fallrisk.training.guideline_prior import guideline_prior
+from fallrisk.training.guidelines import guideline_prior
+from fallrisk.training.metadata import FALLING, FallNode, recorded, source_of
+from fallrisk.training.notices import TrainingNote
 from fallrisk.training.recalibration import Recalibrator, with_odds_scaled
-from fallrisk.training.record import FALLING, FallNode, check_prior, recorded, source_of
 from fallrisk.training.thresholds import AlertRule, overlap
 
 
@@ -27,7 +29,7 @@ class Trainer:
     ) -> None:
         site = windows.site
         self._windows, self._logistic = windows, fall_node == "logistic"
-        self._graph, self._notes = collected(site.graph, windows.table)
+        self._graph, self._notices = collected(site.graph, windows.table)
         _refuse_unlearnable(windows, len(self._graph.concepts))
         days = site.settings.schedule.length / timedelta(days=1)
         self._priors = [guideline_prior(self._graph, days)]
@@ -57,7 +59,7 @@ class Trainer:
         model = self._learner_for(everything > 0).traced(
             model, everything, source_of(self._windows)
         )
-        return recorded(model, self._windows, self._graph, risks, alerts, self._notes)
+        return recorded(model, self._windows, self._graph, risks, alerts, self._notices)
 
     def _learner_for(self, chosen: Bools) -> Learner:
         graph, table = self._graph, self._windows.table
@@ -82,8 +84,7 @@ def recalibrated(windows: Windows, model: Model, alerts: AlertRule) -> Model:
         name: windows.site.graph.concepts.get(name, c) for name, c in theirs.concepts.items()
     }
     graph: ConceptGraph = theirs.model_copy(update={"concepts": concepts})
-    notes = ["Recalibrated: its tables, and its weights up to one factor, are its prior's."]
-    return recorded(adopted, windows, graph, risks, alerts, notes)
+    return recorded(adopted, windows, graph, risks, alerts, [TrainingNote.RECALIBRATED()])
 
 
 def _refuse_unlearnable(windows: Windows, concepts: int) -> None:

@@ -5,20 +5,18 @@ from datetime import date, timedelta
 
 from fallrisk import bn, etl
 from fallrisk.errors import InputError
-from fallrisk.etl.site_tables import Period
-from fallrisk.scoring.monitoring import FEWEST_TO_RECALIBRATE, Monitoring, in_use, review
-from fallrisk.training.record import training_of
-from fallrisk.training.thresholds import AlertRule, days_per_window
-from fallrisk.workflows.models import AnyModel, as_model
+from fallrisk.etl.site import Period
+from fallrisk.scoring.monitoring import FEWEST_TO_RECALIBRATE, Monitoring, in_use, review_model
+from fallrisk.training import AlertRule, days_per_window, metadata_of
+from fallrisk.workflows.inputs import AnyModel, AnySite, as_model, as_site, windows
 from fallrisk.workflows.scoring import store_of
-from fallrisk.workflows.sites import AnySite, as_site, windows
 from fallrisk.workflows.training import train
 
 
 def monitor(site: AnySite) -> Monitoring:
     """Judge the model of the latest run by its stored scores, and the falls that followed them."""
     site = as_site(site)
-    return review(site, store_of(site))
+    return review_model(site, store_of(site))
 
 
 def update(
@@ -34,7 +32,7 @@ def update(
     """
     site = as_site(site)
     old = as_model(model) if model else in_use(site, store_of(site))[1]
-    training, period = training_of(old), _later_days(site, old, since)
+    training, period = metadata_of(old), _later_days(site, old, since)
     later = windows(replace(site, settings=site.settings.model_copy(update={"period": period})))
     if recalibrate and (falls := (later.table["falls"] > 0).sum()) < FEWEST_TO_RECALIBRATE:
         raise InputError(
@@ -50,7 +48,7 @@ def update(
 
 def _later_days(site: etl.Site, model: bn.Model, since: date | None) -> Period:
     """It stops where labels stop, so that the days after that are left for the next update."""
-    if not site.settings.falls or not (reported := site.settings.falls.complete.until):
+    if not site.settings.falls or not (reported := site.settings.falls.complete.last_day):
         raise InputError(f"{site.path}: an update learns from falls. Add `falls`.")
     learned = [source.last_day for source in model.lineage.everything if source.place == site.name]
     starts = [since, site.settings.period.start, site.settings.falls.complete.start]

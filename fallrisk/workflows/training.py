@@ -1,12 +1,12 @@
-"""Training a site's model."""
+"""Training a site's model, and preparing models for other hospitals."""
+
+from collections.abc import Sequence
 
 from fallrisk import bn
 from fallrisk.errors import InputError
-from fallrisk.training.record import FallNode
-from fallrisk.training.thresholds import AlertRule
-from fallrisk.training.trainer import Trainer, recalibrated
-from fallrisk.workflows.models import AnyModel, as_model
-from fallrisk.workflows.sites import AnySite, windows
+from fallrisk.privacy import MIN_PATIENTS
+from fallrisk.training import AlertRule, FallNode, Trainer, pool_sites, recalibrated, share_site
+from fallrisk.workflows.inputs import AnyModel, AnySite, as_model, windows
 
 
 def train(
@@ -28,3 +28,15 @@ def train(
     if not earlier:
         raise InputError("To recalibrate, give the other site's model as the prior.")
     return recalibrated(windows(site), earlier, alerts)
+
+
+def share(model: AnyModel, min_patients: int = MIN_PATIENTS) -> bn.Model:
+    """A copy to send to another hospital. It shows no cell that rests on fewer patients."""
+    loaded = as_model(model)
+    return (share_site if loaded.about else bn.shareable)(loaded, min_patients)
+
+
+def pool(models: Sequence[AnyModel]) -> bn.Model:
+    """Several hospitals' models as one prior, in which no patient's records count twice."""
+    loaded = [as_model(model) for model in models]
+    return pool_sites(loaded) if any(model.about for model in loaded) else bn.pool(loaded)

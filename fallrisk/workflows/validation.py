@@ -11,15 +11,19 @@ from fallrisk import bn
 from fallrisk.cluster import current_client, results, submit
 from fallrisk.errors import InputError
 from fallrisk.etl import Windows
-from fallrisk.etl.shards import portable
-from fallrisk.evaluation.design import Design
-from fallrisk.evaluation.kept import Kept
-from fallrisk.evaluation.site_study import SiteStudy, kept_results
-from fallrisk.evaluation.study import Study
-from fallrisk.evaluation.visitors import FEW_SITES, misfits, visitors
+from fallrisk.etl.windows import portable
+from fallrisk.evaluation import (
+    FEW_SITES,
+    Checkpoints,
+    Design,
+    SiteStudy,
+    Study,
+    external_models_for,
+    incompatible_sites,
+    saved_results,
+)
 from fallrisk.progress import announce, within
-from fallrisk.workflows.models import AnyModel, as_model
-from fallrisk.workflows.sites import AnySite, as_site, windows
+from fallrisk.workflows.inputs import AnyModel, AnySite, as_model, as_site, windows
 
 Result = TypeVar("Result")
 
@@ -71,12 +75,12 @@ def validate(
 
     named = _by_name(sites, fail)
     trained = dict(each({name: partial(run.train, site) for name, site in named.items()}))
-    for name, reason in misfits({name: one.model for name, one in trained.items()}):
+    for name, reason in incompatible_sites({name: one.model for name, one in trained.items()}):
         fail(name, reason)
         del trained[name]
-    guests = visitors({name: one.model for name, one in trained.items()})
+    externals = external_models_for({name: one.model for name, one in trained.items()})
     jobs = {
-        name: partial(run.test, named[name], one, guests[name]) for name, one in trained.items()
+        name: partial(run.test, named[name], one, externals[name]) for name, one in trained.items()
     }
     studies = []
     for _, (study, notes) in each(jobs):
@@ -91,7 +95,7 @@ def validate(
 
 class _Trained(NamedTuple):
     model: bn.Model
-    kept: Kept
+    kept: Checkpoints
     held: SiteStudy | None
 
 
@@ -107,14 +111,14 @@ class _Run(NamedTuple):
         return _Trained(study.model, study.kept, study if self.sites <= _MOST_HELD else None)
 
     def test(
-        self, site: AnySite, trained: _Trained, guests: Sequence[bn.Model]
+        self, site: AnySite, trained: _Trained, externals: Sequence[bn.Model]
     ) -> tuple[Study, list[str]]:
-        if finished := kept_results(trained.kept, self.design, guests):
+        if finished := saved_results(trained.kept, self.design, externals):
             return finished, trained.kept.notes
         study = trained.held or self._study(site)
         study.kept.continues(trained.kept)
         with within(as_site(site).name):
-            return study.run(guests), study.kept.notes
+            return study.run(externals), study.kept.notes
 
     def _study(self, site: AnySite) -> SiteStudy:
         built = windows(site, published=self.design.published)

@@ -2,8 +2,7 @@ import json
 
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from fallrisk import InputError, bn
 from tests.bn.networks import arcs, node

@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 from fallrisk import bn
-from fallrisk.tables import read_table, write_table
+from fallrisk.tables.reading import read_table
+from fallrisk.tables.writing import write_table
 from tests.bn.networks import arcs, conditional, joint, random_network, sample, with_logistic
 
 TRUTH = with_logistic(random_network(7, 5), 7)

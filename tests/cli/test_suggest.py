@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 
 import fallrisk
-from fallrisk.tables import read_table, write_table
+from fallrisk.tables.reading import read_table
+from fallrisk.tables.writing import write_table
 
 SITE = """
 name: Small

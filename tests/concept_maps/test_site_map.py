@@ -1,13 +1,15 @@
 import re
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
-from fallrisk.concept_maps import Miss, SiteMap, guideline_graph, lines, read_lines, starter_map
+from fallrisk.concept_maps import lines
+from fallrisk.concept_maps.answers import NEGATIONS
+from fallrisk.concept_maps.graph import guideline_graph
+from fallrisk.concept_maps.lines import read_lines, starter_map
 from fallrisk.concept_maps.patterns import CodePattern, ValuePattern
+from fallrisk.concept_maps.site_map import Miss, SiteMap
 from fallrisk.errors import InputError
-from fallrisk.etl.site_tables import NEGATIONS
 
 GRAPH = guideline_graph()
 HEADER = "source,system,code,value,concept,state,to_system,to_code"

@@ -67,7 +67,7 @@ class Built:
         """A column on one line, with `-` for a blank."""
         return " ".join(self.table[column].astype("str").fillna("-"))
 
-    def fates(self, source):
+    def dispositions(self, source):
         account = self.windows.account
         return dict(account.loc[account["source"] == source, ["fate", "rows"]].to_numpy())
 

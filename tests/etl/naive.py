@@ -13,7 +13,7 @@ DAY, SECOND = timedelta(days=1), timedelta(seconds=1)
 DAWN, DOOM = datetime(1900, 1, 1, tzinfo=UTC), datetime(2400, 1, 1, tzinfo=UTC)
 INJURIES = [None, "none", "minor", "moderate", "major", "death"]
 ITEMS = ["history", "agitation", "vision", "toileting", "mobility"]
-BANDS, LATELY = ("low", "medium", "high"), timedelta(hours=73)
+BANDS, HISTORY_SPAN = ("low", "medium", "high"), timedelta(hours=73)
 SOURCES, REPORTS = ("notes", "orders", "coded"), ("incidents", "review")
 
 
@@ -264,7 +264,7 @@ class Naive:
                 for part in parts
             )
 
-        times = [then for then in self.schedule(stay) if t - LATELY <= then < t]
+        times = [then for then in self.schedule(stay) if t - HISTORY_SPAN <= then < t]
         seen = [
             self.state(name, stay, then) if name in RULES else self.band(stay, then)
             for then in (t, *filter(still_stands, times))

@@ -3,6 +3,7 @@
 import pytest
 
 from fallrisk.errors import InputError
+from fallrisk.etl.notices import WindowNote
 
 TWO_STAYS = "stay,patient,admitted,discharged\n" + "".join(
     f"s{n},p{n},2015-03-01 06:00,2015-03-04 12:00\n" for n in (1, 2)
@@ -35,20 +36,24 @@ def test_a_source_covers_only_what_it_is_said_to(build, covers, expected):
     assert built["benzodiazepine"] == expected
 
 
+def silences(built):
+    return {n.source: n.count for n in built.windows.notices if n.kind is WindowNote.SILENT}
+
+
 def test_a_feed_that_stops_is_not_read_as_no_sedatives(build):
     built = build(notes=DAILY.partition("s1,OTHER,2015-03-03")[0])
-    assert (built["benzodiazepine"], built.windows.silences) == ("no no - -", {"notes": 2})
+    assert (built["benzodiazepine"], silences(built)) == ("no no - -", {"notes": 2})
 
 
 def test_a_source_that_may_always_be_quiet_is_not_reported_as_heard_from(build):
-    assert build({"events": {"notes": {"covers": {"silence": "any"}}}}).windows.silences == {}
+    assert silences(build({"events": {"notes": {"covers": {"silence": "any"}}}})) == {}
 
 
 def test_rows_that_keep_leaves_out_do_not_hide_that_a_feed_stopped(build):
     notes = "stay,code,time,Kind\ns1,OTHER,2015-03-01 06:30,drug\ns1,OTHER,2015-03-02 06:30,lab\n"
     built = build({"events": {"notes": {"keep": {"kind": ["DRUG", "infusoin"]}}}}, notes=notes)
     assert built["benzodiazepine"] == "no - - -"
-    assert built.fates("notes")["`keep` leaves out its kind"] == 1
+    assert built.dispositions("notes")["`keep` leaves out its kind"] == 1
     assert "notes: no kind is infusoin." in built.notes
 
 
@@ -102,7 +107,7 @@ def test_codes_keep_their_zeros_and_what_is_not_mapped_is_listed(build):
         ["notes", "PAIN", "11", "its number is not plausible", 1],
         ["notes", "PAIN", "sore", "its value is not in the map", 1],
     ]
-    assert built.fates("notes")["it has no code"] == 1
+    assert built.dispositions("notes")["it has no code"] == 1
 
 
 def test_a_negated_column_takes_only_yes_or_no(build):

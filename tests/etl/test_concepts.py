@@ -2,7 +2,7 @@
 
 import pytest
 
-from fallrisk.concept_maps import guideline_graph
+from fallrisk.concept_maps.graph import guideline_graph
 from fallrisk.errors import InputError
 from fallrisk.etl import load_site
 

@@ -12,7 +12,8 @@ import yaml
 
 from fallrisk.errors import InputError
 from fallrisk.etl import build_windows, load_site
-from fallrisk.etl.sources import Request, connection, database
+from fallrisk.etl.sources import connection, database
+from fallrisk.etl.sources.request import Request
 from tests.etl.hospitals import Maker, built, by_window
 from tests.etl.test_origins import from_database, text_of
 
@@ -45,7 +46,7 @@ def fetched(engine, kind, cells, **filters):
     with engine.begin() as writing:
         table.create(writing)
         writing.execute(table.insert(), [{"n": n, "Cell": cell} for n, cell in enumerate(cells)])
-    with connection.reading("${DB}", Path(), "test") as reading:
+    with connection.read_only_connection("${DB}", Path(), "test") as reading:
         request = Request(["n", "cell"], **{name: {"cell": what} for name, what in filters.items()})
         rows = pd.concat(database.read_database_table(reading, "t", request, "test"))
     return [cells[n] for n in sorted(rows["n"])]

@@ -23,7 +23,7 @@ def reports(*times):
 def test_reports_of_one_fall_are_merged(build, incidents, review, falls):
     built = build(falls=reports(*incidents), review=reports(*review))
     assert built["falls"] == falls
-    assert built.fates("all reports") == {"used": sum(map(int, falls.split()))}
+    assert built.dispositions("all reports") == {"used": sum(map(int, falls.split()))}
 
 
 def test_a_merged_fall_has_the_worst_injury(build):
@@ -33,7 +33,7 @@ def test_a_merged_fall_has_the_worst_injury(build):
         review="stay,time,injury\ns1,2015-03-02 15:30,fracture\n",
     )
     assert built["injury"] == "- major - -"
-    assert built.fates("review") == {"used": 0, "it is merged with another report": 1}
+    assert built.dispositions("review") == {"used": 0, "it is merged with another report": 1}
 
 
 def test_an_unknown_injury_level_is_refused(build):
@@ -52,7 +52,7 @@ def test_a_fall_on_the_day_of_an_admission_with_only_a_date_is_history(build):
         falls=reports("01 15:00"),
     )
     assert built["earlier_fall"] == "yes yes"
-    assert built.fates("all reports")["it came before its stay's first prediction time"] == 1
+    assert built.dispositions("all reports")["it came before its stay's first prediction time"] == 1
 
 
 def test_overlapping_windows_count_a_fall_once(build):

@@ -17,7 +17,7 @@ def test_a_finding_is_remembered_for_three_more_days(build):
 def test_days_before_the_period_are_history_and_their_records_are_used(build):
     built = build({"period": {"from": "2015-03-05"}}, stays=STAYS, notes=NOTES)
     assert built["dizziness_lately"] == "yes no"
-    assert built.fates("notes") == {"used": 2}
+    assert built.dispositions("notes") == {"used": 2}
 
 
 def test_a_retracted_record_leaves_the_history_from_then_on(build):

@@ -29,7 +29,7 @@ def test_ids_that_mostly_fail_to_match_are_refused_unless_expected(build):
     files = {"stays": stays("a"), "notes": notes("a", "x", "y", "")}
     with pytest.raises(InputError, match=r"row 3: 2 of 3 rows of notes.*other_stays"):
         build(**files)
-    assert build({"events": {"notes": {"other_stays": "yes"}}}, **files).fates("notes") == {
+    assert build({"events": {"notes": {"other_stays": "yes"}}}, **files).dispositions("notes") == {
         "used": 1,
         "it has no stay id": 1,
         "its stay is unknown or was set aside": 2,
@@ -45,7 +45,7 @@ def test_rows_about_stays_that_were_set_aside_are_no_mismatch(build):
 
 def test_every_unusable_stay_has_its_reason(build):
     faulty = ",p,2015-03-01 06:00,\nb,,2015-03-01 06:00,\nc,p,,\nd,p,2015-03-02,2015-03-01 06:00\n"
-    assert build(stays=stays("a", "a") + faulty).fates("stays") == {
+    assert build(stays=stays("a", "a") + faulty).dispositions("stays") == {
         "used": 1,
         "it repeats another row": 1,
         "it has no stay id": 1,

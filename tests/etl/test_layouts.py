@@ -25,7 +25,7 @@ def test_a_wide_flowsheet_has_a_record_for_each_entry(build, wide, unmapped):
     found = build({"events": {"notes": {"wide": wide}}}, notes=SHEET, map=WIDE_MAP)
     assert (found["dizziness"], found["pain"]) == ("yes - - -", "no yes - -")
     assert found.windows.unmapped["code"].tolist() == unmapped
-    assert sum(found.fates("notes").values()) == 6 + len(unmapped)
+    assert sum(found.dispositions("notes").values()) == 6 + len(unmapped)
 
 
 def test_a_misspelt_item_is_named(build):
@@ -45,7 +45,7 @@ def test_rows_without_a_stay_go_by_patient_and_time(build):
     )
     assert (found["dizziness"], found["benzodiazepine"]) == ("- yes -", "- no yes")
     assert found["fall"] == "yes no no"
-    assert found.fates("notes") == {
+    assert found.dispositions("notes") == {
         "used": 2,
         "its patient was not in at its time": 2,
         "its stay is unknown or was set aside": 1,

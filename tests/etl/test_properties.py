@@ -4,8 +4,7 @@ from datetime import timedelta
 
 import pandas as pd
 import pytest
-from hypothesis import Phase, assume, given, settings
-from hypothesis import strategies as st
+from hypothesis import Phase, assume, given, settings, strategies as st
 
 from fallrisk.etl import build_windows
 from tests.etl.hospitals import SIZES, Maker, built, by_window, write_site

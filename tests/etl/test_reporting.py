@@ -4,14 +4,13 @@ from zoneinfo import ZoneInfo
 import pydantic
 import pytest
 
-from fallrisk.etl.instants import bounds
-from fallrisk.etl.site_file import Reporting
+from fallrisk.etl.site.settings import Reporting
 
 
 @pytest.mark.parametrize("zone", ["Pacific/Kiritimati", "UTC", "Pacific/Pago_Pago"])
 def test_a_lag_never_counts_a_day_that_ended_more_lately(zone):
     reporting = Reporting.model_validate({"from": "2014-09-01", "lag": "7d"})
-    age = timedelta(seconds=datetime.now(ZoneInfo(zone)).timestamp() - bounds(reporting, zone)[1])
+    age = timedelta(seconds=datetime.now(ZoneInfo(zone)).timestamp() - reporting.bounds(zone)[1])
     assert timedelta(days=7) <= age < timedelta(days=7, hours=51)
 
 

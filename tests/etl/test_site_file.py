@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from fallrisk.concept_maps import guideline_graph, read_lines
+from fallrisk.concept_maps.graph import guideline_graph
+from fallrisk.concept_maps.lines import read_lines
 from fallrisk.errors import InputError
 from fallrisk.etl import load_site
 

@@ -7,7 +7,7 @@ from jsonschema import Draft202012Validator
 
 from fallrisk.errors import InputError
 from fallrisk.etl import load_site
-from fallrisk.etl.site_schema import site_schema
+from fallrisk.etl.site.schema import site_schema
 
 ROOT = Path(__file__).parents[2]
 SITES = [*ROOT.glob("examples/*/site.yaml"), *ROOT.glob("fallrisk/synthetic/data/*/site.yaml")]

@@ -3,7 +3,8 @@
 import pytest
 
 from fallrisk.errors import InputError
-from fallrisk.etl import build_windows, load_site, schedule
+from fallrisk.etl import build_windows, load_site
+from fallrisk.etl.windows import schedule
 
 STAYS = "stay,patient,admitted,discharged\n"
 
@@ -133,7 +134,7 @@ def test_open_stays_run_to_the_last_movement_or_the_periods_end(build):
 def test_no_stay_has_windows_beyond_ten_years(build):
     stays = STAYS + "s1,p1,1995-03-01 06:00,\ns2,p2,2000-03-01 06:00,2015-03-02 09:00\n"
     built = build({"period": {"until": "9999-12-31"}}, stays=stays)
-    assert (len(built.table), built.fates("stays")["it lasts over 10 years"]) == (3660, 1)
+    assert (len(built.table), built.dispositions("stays")["it lasts over 10 years"]) == (3660, 1)
 
 
 def test_too_many_windows_are_refused(build, monkeypatch):

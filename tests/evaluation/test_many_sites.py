@@ -14,11 +14,11 @@ import pytest
 
 import fallrisk
 from fallrisk import Design, Study, bn
-from fallrisk.evaluation import visitors
-from fallrisk.evaluation.kept import ROWS, Kept, Part
+from fallrisk.evaluation import external_models
+from fallrisk.evaluation.checkpoints import ROWS, Checkpoints, Part
 from fallrisk.progress import listening
 from fallrisk.synthetic import write_hospital
-from fallrisk.training.record import training_of
+from fallrisk.training.metadata import metadata_of
 from fallrisk.workflows import validation
 from tests.sites import edited
 
@@ -79,20 +79,20 @@ def renamed(model, n):
 
 
 def test_pools_stay_few_and_none_holds_its_own_site(model_a, monkeypatch):
-    monkeypatch.setattr(visitors, "MOST_POOLS", 3)
-    chosen = visitors.visitors({str(n): renamed(model_a, n) for n in range(7)})
+    monkeypatch.setattr(external_models, "MOST_POOLS", 3)
+    chosen = external_models.external_models_for({str(n): renamed(model_a, n) for n in range(7)})
     assert len({pool.lineage for [pool] in chosen.values()}) == 3
     for site, [pool] in chosen.items():
         places = [source.place for source in pool.lineage.everything]
         assert site not in places
-        assert training_of(pool).site == f"a pool of {len(places)} other sites"
+        assert metadata_of(pool).site == f"a pool of {len(places)} other sites"
     assert len(chosen) == 7
 
 
 def test_a_site_at_odds_with_the_rest_or_a_copy_of_another_is_set_aside(model_a):
     models = {name: renamed(model_a, n) for n, name in enumerate(["odd", "b", "c"])}
     models["odd"].about["schedule"] = {**model_a.about["schedule"], "length": "48h"}
-    reasons = dict(visitors.misfits(models | {"copy": models["b"]}))
+    reasons = dict(external_models.incompatible_sites(models | {"copy": models["b"]}))
     assert list(reasons) == ["odd", "copy"]
     assert "schedule.length" in reasons["odd"]
     assert "same cases as b" in reasons["copy"]
@@ -168,12 +168,12 @@ def test_work_is_done_again_if_damaged_or_from_other_settings_or_another_version
 ):
     def got(windows, value):
         part = Part("part", None, lambda: [{"value": value}])
-        return Kept(tmp_path / "kept", windows).get(ROWS, [part])[0][0]["value"]
+        return Checkpoints(tmp_path / "kept", windows).get(ROWS, [part])[0][0]["value"]
 
     assert [got(hospitals[0], 1), got(hospitals[0], 2)] == [1, 1]
     next(tmp_path.glob("kept/*/*")).write_bytes(b"PAR1")
     assert got(hospitals[0], 3) == 3
-    monkeypatch.setattr("fallrisk.evaluation.kept.version", lambda _: "next")
+    monkeypatch.setattr("fallrisk.evaluation.checkpoints.version", lambda _: "next")
     assert got(hospitals[0], 4) == 4
     site = fallrisk.load_site(
         edited(hospitals[0], tmp_path, ("schedule:", "schedule:\n  stride: 8h"))

@@ -9,8 +9,8 @@ from sklearn.metrics import log_loss, recall_score, roc_auc_score
 
 import fallrisk
 from fallrisk import AlertRule, Design, InputError, Study, bn
+from fallrisk.evaluation.advice import conclusions
 from fallrisk.evaluation.cohort import compared
-from fallrisk.evaluation.conclusions import conclusions
 from fallrisk.evaluation.forecasts import Folds
 from fallrisk.training.trainer import Trainer
 from tests.sites import edited, with_columns
@@ -22,7 +22,7 @@ QUICK = Design(folds=3, resamples=100, quick=True)
 def test_each_site_has_the_whole_ladder_and_its_rivals_separately_labelled(study):
     assert list(study.estimates.loc[B].index) == [
         "Local model",
-        *(f"From {A}, {rung}" for rung in ("frozen", "recalibrated", "refitted")),
+        *(f"From {A}, {update}" for update in ("frozen", "recalibrated", "refitted")),
         *("Plain-table fall node", "Ridge logistic", "Gradient boosting"),
         *("STRATIFY score", "Constant"),
     ]

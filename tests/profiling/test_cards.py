@@ -3,18 +3,17 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from pytest import approx  # noqa: PT013
 from scipy import stats
 
 from fallrisk import profiling
 from fallrisk.errors import InputError
 from fallrisk.profiling import Benchmark
-from fallrisk.profiling.adequacy import interval_of_mean
-from fallrisk.profiling.families import BETA, GAMMA, NORMAL
-from fallrisk.profiling.priors import PRIORS, matching, moment_prior
-from fallrisk.profiling.wording import card_text
+from fallrisk.profiling.cards.adequacy import interval_of_mean
+from fallrisk.profiling.cards.priors import PRIORS, matching, moment_prior
+from fallrisk.profiling.cards.wording import card_text
+from fallrisk.profiling.indicators.families import BETA, GAMMA, NORMAL
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

@@ -9,8 +9,8 @@ from scipy import stats
 from scipy.special import expit, softmax
 
 from fallrisk import profiling
-from fallrisk.profiling.families import BETA, GAMMA
-from fallrisk.profiling.peers import compare
+from fallrisk.profiling.cards.peers import compare
+from fallrisk.profiling.indicators.families import BETA, GAMMA
 
 COLUMNS = {"estimate": "mean", "lower": "q025", "upper": "q975"}
 

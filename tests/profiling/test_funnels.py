@@ -1,12 +1,11 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from scipy import stats
 
 from fallrisk.profiling import Funnel
-from fallrisk.profiling.families import BETA, GAMMA, NORMAL
-from fallrisk.profiling.funnels import variation_p
+from fallrisk.profiling.cards.funnels import variation_p
+from fallrisk.profiling.indicators.families import BETA, GAMMA, NORMAL
 
 
 @given(

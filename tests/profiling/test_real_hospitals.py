@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from fallrisk import profiling
-from fallrisk.tables import read_table
+from fallrisk.tables.reading import read_table
 
 
 def test_new_york_bypass_deaths(shared):

@@ -4,13 +4,12 @@ from math import ceil, floor
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from scipy import stats
 
 from fallrisk.errors import InputError
 from fallrisk.profiling import Rules, find_outliers
-from fallrisk.profiling.rules import RULES
+from fallrisk.profiling.outliers.rules import RULES
 
 PAPER = Rules(0.15)
 

@@ -5,7 +5,7 @@ from formulaic import model_matrix
 from scipy.interpolate import CubicSpline
 
 from fallrisk.errors import InputError
-from fallrisk.regression.design import Design, learn_cases
+from fallrisk.regression.formulas.design import Design, learn_cases
 
 
 @pytest.fixture

@@ -2,12 +2,11 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from fallrisk.errors import InputError
-from fallrisk.regression.design import Design, learn_cases
-from fallrisk.regression.formula import parse_formula
+from fallrisk.regression.formulas.design import Design, learn_cases
+from fallrisk.regression.formulas.formula import parse_formula
 
 TABLE = pd.DataFrame({"y": [0, 1, 0, 1, 1, 0], "a": [1, 2, 3, 4, 5, 7], "b": list("uvuvuv")})
 

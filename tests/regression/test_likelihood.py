@@ -1,12 +1,11 @@
 import numpy as np
 import pytest
-from hypothesis import assume, given
-from hypothesis import strategies as st
+from hypothesis import assume, given, strategies as st
 from scipy.optimize import linprog
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from fallrisk.regression.likelihood import fit_logistic, independent_columns
+from fallrisk.regression.likelihood.logistic import fit_logistic, independent_columns
 
 
 def sample(seed, rows):

@@ -3,16 +3,15 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import assume, given
-from hypothesis import strategies as st
+from hypothesis import assume, given, strategies as st
 from scipy.special import expit, logsumexp
 from scipy.stats import binom, norm
 
 from fallrisk.errors import InputError
-from fallrisk.regression.design import learn_cases
-from fallrisk.regression.likelihood import log_combinations
-from fallrisk.regression.quadrature import integrate, pool
-from fallrisk.regression.random_intercept import fit_random_intercept
+from fallrisk.regression.formulas.design import learn_cases
+from fallrisk.regression.likelihood.logistic import log_combinations
+from fallrisk.regression.likelihood.quadrature import integrate, pool
+from fallrisk.regression.likelihood.random_intercept import fit_random_intercept
 
 MEDPAR = "died ~ hmo + white + age80 + C(type)"
 REFERENCES = {

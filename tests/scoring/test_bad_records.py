@@ -5,8 +5,9 @@ import pytest
 
 from fallrisk.etl import load_site
 from fallrisk.scoring.census import take_census
-from fallrisk.scoring.prediction_time import instant_of
-from fallrisk.training.record import training_of
+from fallrisk.scoring.requested_time import instant_of
+from fallrisk.scoring.run import listed_by_row
+from fallrisk.training.metadata import metadata_of
 
 STAYS = "stay,patient,admitted,discharged,ward\ns1,p1,2015-03-01 06:00,,A\n"
 OTHER = "s2,p2,2015-03-01 06:00,,A\n"
@@ -21,9 +22,10 @@ def census(site_file, model_a):
     def take(settings=None, day="2015-03-02", **files):
         site = load_site(site_file(settings, **{"stays": STAYS + OTHER, "notes": NOTES} | files))
         time = instant_of(site, day)
-        training = training_of(model_a).model_copy(update={"site": site.name, "usual": {}})
+        training = metadata_of(model_a).model_copy(update={"site": site.name, "usual": {}})
         taken = take_census(site, training, time, time)
-        rows = pd.concat([taken.windows.table, taken.unscored])
+        cautions = listed_by_row(taken.cautions, len(taken.inputs))
+        rows = pd.concat([taken.inputs.assign(caution=cautions), taken.unscored])
         rows = rows[rows["time"] == pd.Timestamp(time, unit="s", tz="UTC")]
         return rows.astype({"stay": "str"}).set_index("stay")
 
@@ -78,8 +80,8 @@ def test_a_bad_row_that_has_only_a_patient_marks_that_patient(census, time):
 
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_patient_is_listed_if_either_of_two_rows_has_them_in(census, order):
-    rivals = ["s2,p2,2015-02-01 06:00,2015-02-03 06:00,A\n", OTHER][::order]
-    assert "describes it" in census(stays=STAYS + "".join(rivals)).loc["s2", "no_score"]
+    comparators = ["s2,p2,2015-02-01 06:00,2015-02-03 06:00,A\n", OTHER][::order]
+    assert "describes it" in census(stays=STAYS + "".join(comparators)).loc["s2", "no_score"]
 
 
 def test_a_report_about_a_stranger_stops_nobody(census):

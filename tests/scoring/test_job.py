@@ -11,9 +11,10 @@ import pytest
 import fallrisk
 from fallrisk import InputError, bn
 from fallrisk.scoring.census import take_census
-from fallrisk.scoring.prediction_time import prediction_time
+from fallrisk.scoring.requested_time import instant_of
+from fallrisk.scoring.run import listed_by_row
 from fallrisk.synthetic import write_hospital
-from fallrisk.training.record import training_of
+from fallrisk.training.metadata import metadata_of
 from fallrisk.workflows.scoring import store_of
 from tests.sites import edited
 
@@ -48,10 +49,11 @@ def stored_inputs(site, scores):
 
 
 def test_a_sound_feed_is_seldom_doubted(large):
-    site, training = large[0].site, training_of(large[1])
-    first, last = (prediction_time(site, day) for day in ("2014-09-15", "2015-08-31"))
-    cautions = take_census(site, training, first, last).windows.table.groupby("time")["caution"]
-    assert (cautions.max() != "").mean() < 0.02
+    site, training = large[0].site, metadata_of(large[1])
+    first, last = (instant_of(site, day) for day in ("2014-09-15", "2015-08-31"))
+    census = take_census(site, training, first, last)
+    marked = pd.Series(listed_by_row(census.cautions, len(census.inputs))) != ""
+    assert marked.groupby(census.inputs["time"]).any().mean() < 0.02
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import fallrisk
 from fallrisk.scoring.monitoring import charts, drift
 from fallrisk.scoring.monitoring.measures import by_month
 from fallrisk.scoring.monitoring.outcomes import with_falls
-from fallrisk.training.record import training_of
+from fallrisk.training.metadata import metadata_of
 from tests.sites import edited
 
 YEAR = "period: {from: 2014-09-01, until: 2015-08-31}"
@@ -85,7 +85,7 @@ def test_each_fall_counts_once_as_in_training(hospitals, tmp_path, schedule):
     windows = fallrisk.windows(path)
     table = windows.table[windows.table["fall"].notna()]
     scores = windows.table[["stay", "time"]].assign(risk=(table["fall"] == "yes").mean())
-    joined, _ = with_falls(windows.site, windows.site.settings.falls, scores)
+    joined, _ = with_falls(windows.site, scores)
     assert joined["fell"].tolist() == (table["fall"] == "yes").tolist()
     assert joined["falls"].sum() == (table["falls"] > 0).sum()
     assert joined["expected"].sum() == pytest.approx(joined["falls"].sum(), rel=0.2)
@@ -130,9 +130,9 @@ def test_an_assessment_that_stops_is_a_feed_to_fix(live, run, tmp_path):
 def test_an_update_takes_only_the_later_days(live, run, options):
     windows, old = live
     assert run("update", windows.site.path, "-o", "new.model", *options)[0] == 0
-    new = training_of(fallrisk.bn.load("new.model"))
+    new = metadata_of(fallrisk.bn.load("new.model"))
     assert (str(new.first_day), str(new.last_day)) == ("2015-01-01", "2015-08-22")
-    assert new.alert_rate == pytest.approx(training_of(old).alert_rate, abs=0.005)
+    assert new.alert_rate == pytest.approx(metadata_of(old).alert_rate, abs=0.005)
     assert "may be in use" in run("update", windows.site.path, "-o", "new.model")[2]
     assert "Wait for more" in run("update", windows.site.path, "new.model", "-o", "b.model")[2]
 

@@ -3,8 +3,9 @@ import pytest
 
 import fallrisk
 from fallrisk import InputError, bn
-from fallrisk.training.meaning import check_for_scoring
-from fallrisk.training.record import training_of
+from fallrisk.training.compatibility import check_for_scoring
+from fallrisk.training.metadata import metadata_of
+from fallrisk.training.notices import CompatibilityNote
 from tests.sites import edited
 
 MORNING = pd.Timestamp("2015-06-10 07:00", tz="Asia/Seoul")
@@ -37,7 +38,7 @@ def test_each_ward_is_listed_by_falling_risk_inside_its_interval(scores):
 
 
 def test_reasons_are_the_patients_own_findings_and_never_a_precaution(hospitals, model_a, scores):
-    concepts = training_of(model_a).graph.concepts
+    concepts = metadata_of(model_a).graph.concepts
     name_of = {concept.label: name for name, concept in concepts.items()}
     windows = hospitals[0].table.query("time == @MORNING").set_index("stay")
     alerted = scores[scores["alert"].fillna(False)]
@@ -97,7 +98,7 @@ def test_the_change_is_from_yesterdays_risk(hospitals, model_a, scores):
 
 
 def test_the_band_follows_the_threshold(model_a, scores):
-    scored, threshold = scores.dropna(subset="risk"), training_of(model_a).threshold
+    scored, threshold = scores.dropna(subset="risk"), metadata_of(model_a).threshold
     bands = pd.cut(
         scored["risk"], [0, threshold / 2, threshold, 1], labels=["low", "moderate", "high"]
     )
@@ -172,7 +173,7 @@ def test_a_mapped_code_that_gains_a_meaning_is_refused(hospitals, model_a, tmp_p
 
 def test_a_wider_cohort_is_pointed_out(hospitals, model_a, tmp_path):
     site = fallrisk.load_site(edited(hospitals[0], tmp_path, ("min_age: 18", "min_age: 0")))
-    assert "another `cohort`" in check_for_scoring(training_of(model_a), site)[0]
+    assert check_for_scoring(metadata_of(model_a), site) == [CompatibilityNote.OTHER_COHORT()]
 
 
 @pytest.mark.parametrize("option", ["-o", "--log"])

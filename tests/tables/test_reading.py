@@ -8,15 +8,9 @@ import pandas as pd
 import pytest
 
 from fallrisk.errors import InputError
-from fallrisk.tables import (
-    as_numbers,
-    as_text,
-    find_column,
-    formats,
-    read_categories,
-    read_table,
-    workbook,
-)
+from fallrisk.tables import formats, workbook
+from fallrisk.tables.cells import as_numbers, as_text, find_column, provenance
+from fallrisk.tables.reading import read_categories, read_table
 
 EXPECTED = {"id": ["007", "7"], "note": ["NA", "낙상"]}
 readers = pytest.mark.parametrize("reader", [read_table, read_categories])
@@ -65,7 +59,7 @@ def test_bad_bytes_far_down_a_file_name_the_encoding_too(tmp_path):
 
 def test_rows_are_numbered_like_a_spreadsheets_and_empty_ones_counted(tmp_path):
     table = read_table(written(tmp_path, "Title\nid,note\n1,a\n\n, \n2,b\n"), EXPECTED)
-    assert (list(table.index), table.attrs["empty_rows"]) == ([3, 6], 2)
+    assert (list(table.index), provenance(table).empty_rows) == ([3, 6], 2)
 
 
 def test_a_case_with_nothing_known_is_still_a_case(tmp_path):

@@ -6,7 +6,11 @@ import pandas as pd
 import pytest
 
 from fallrisk.errors import InputError
-from fallrisk.tables import as_text, read_table, replacing, write_table, write_text, writing
+from fallrisk.tables import writing
+from fallrisk.tables.cells import as_text
+from fallrisk.tables.files import replacing, write_text
+from fallrisk.tables.reading import read_table
+from fallrisk.tables.writing import write_table
 
 FORMULAS = ["=1+1", "+A1", "-A1", "@SUM(A1)", " =1", "\t=1", "\r=1", "-1+A1"]
 suffixes = pytest.mark.parametrize("suffix", [".csv", ".csv.gz", ".tsv", ".parquet", ".xlsx"])

@@ -8,9 +8,9 @@ import pytest
 
 import fallrisk
 from fallrisk import InputError, bn
-from fallrisk.concept_maps import guideline_graph
-from fallrisk.training.guideline_prior import guideline_prior
-from fallrisk.training.record import training_of
+from fallrisk.concept_maps.graph import guideline_graph
+from fallrisk.training.guidelines import guideline_prior
+from fallrisk.training.metadata import metadata_of
 from fallrisk.training.splits import patient_folds, patients_in_several_folds
 from fallrisk.training.thresholds import tool_alerts
 from fallrisk.training.trainer import Trainer
@@ -33,7 +33,7 @@ def test_risks_are_on_the_true_scale_and_alerts_match_the_tools_workload(hospita
     assert risk[table["fall"].notna()].sum() == pytest.approx(
         (table["fall"] == "yes").sum(), rel=0.01
     )
-    alerts = risk > training_of(model_a).threshold
+    alerts = risk > metadata_of(model_a).threshold
     assert alerts.mean() == pytest.approx(tool_alerts(hospitals[0]).mean(), abs=0.001)
 
 
@@ -42,7 +42,7 @@ def test_the_file_records_the_training_and_no_patient_or_path(hospitals, model_a
     bn.save(fallrisk.train(hospitals[0].site.path), tmp_path / "again.model")
     text = (tmp_path / "a.model").read_text(encoding="utf-8")
     assert text == (tmp_path / "again.model").read_text(encoding="utf-8")
-    record, table = training_of(bn.load(tmp_path / "a.model")), hospitals[0].table
+    record, table = metadata_of(bn.load(tmp_path / "a.model")), hospitals[0].table
     assert (record.first_day, record.windows) == (table["time"].min().date(), len(table))
     assert record.schedule == hospitals[0].site.settings.schedule
     assert set(record.graph.concepts) == set(model_a.states)

@@ -11,8 +11,7 @@ import pandas as pd
 from fallrisk.bn.exchange.places import LineError, excerpt, in_file
 from fallrisk.bn.exchange.statements import C_COMMENT, unquoted, without_comments
 from fallrisk.errors import InputError
-from fallrisk.tables import read_text
-from fallrisk.tables.formats import MOST_COLUMNS
+from fallrisk.tables import MOST_COLUMNS, Provenance, read_text, with_provenance
 
 MOST_MEGABYTES = 256
 BLANKS = ("*", "?", "")
@@ -21,7 +20,7 @@ _SPACED_CELL = re.compile(r'"[^"]*"|\S+')
 
 
 def read_cas(path: Path) -> pd.DataFrame:
-    """Cases as text, indexed by line, with `attrs["source"]` their file.
+    """Cases as text, indexed by line.
 
     `IDnum` and `NumCases` are columns like any other, and an index such as `#0` stays as written.
     """
@@ -41,8 +40,7 @@ def read_cas(path: Path) -> pd.DataFrame:
             if (cells := _case(line, separator, len(names), number))
         }
     frame = pd.DataFrame(list(cases.values()), pd.Index(cases, dtype=int), names, dtype="str")
-    frame.attrs = {"source": str(path)}
-    return frame
+    return with_provenance(frame, Provenance(str(path)))
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:

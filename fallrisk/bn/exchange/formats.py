@@ -10,8 +10,7 @@ from fallrisk.bn.exchange.names import NameRule, Renaming, renamed
 from fallrisk.bn.exchange.places import in_file
 from fallrisk.bn.network import Network
 from fallrisk.errors import InputError, listing
-from fallrisk.tables import read_text, write_text
-from fallrisk.tables.files import require_file
+from fallrisk.tables import read_text, require_file, write_text
 
 MOST_MEGABYTES = 512
 

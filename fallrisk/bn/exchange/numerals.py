@@ -10,7 +10,7 @@ import numpy as np
 from fallrisk.arrays import Floats
 from fallrisk.bn.exchange.places import LineError, excerpt
 from fallrisk.bn.exchange.statements import Statement, words
-from fallrisk.tables.cells import spelling
+from fallrisk.tables import spelling
 
 _SEPARATORS = str.maketrans("(),", "   ")
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from fallrisk.bn.network import Network, Node
 from fallrisk.errors import InputError, listing
-from fallrisk.tables.cells import spelling
+from fallrisk.tables import spelling
 
 if TYPE_CHECKING:
     from pgmpy.factors.discrete import TabularCPD

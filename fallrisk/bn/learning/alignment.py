@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from fallrisk.arrays import Floats
+from fallrisk.bn.cases.evidence import NO_STATES
 from fallrisk.bn.engine import BLANK, Batch
-from fallrisk.bn.evidence import NO_STATES
 from fallrisk.bn.logistic import Logistic
 from fallrisk.bn.model import Model
 from fallrisk.bn.network import Network

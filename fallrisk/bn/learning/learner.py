@@ -7,26 +7,26 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from fallrisk.arrays import Bools, Floats
+from fallrisk.bn.cases.evidence import case_weights, column_notes, encode
+from fallrisk.bn.cases.lineage import Source
 from fallrisk.bn.engine import BLANK, Batch, TableCodes, junction_tree
-from fallrisk.bn.evidence import case_weights, column_notes, encode
 from fallrisk.bn.learning.alignment import speaks_of
 from fallrisk.bn.learning.em import Estimate, run_em
 from fallrisk.bn.learning.outcome import learn_outcome, unfitted_outcome
-from fallrisk.bn.learning.provenance import patient_numbers, with_provenance
+from fallrisk.bn.learning.provenance import patient_numbers, with_lineage
 from fallrisk.bn.learning.structure import AnyStructure, as_structure, spelling_notes
 from fallrisk.bn.learning.table_prior import Beliefs
 from fallrisk.bn.learning.tally import Tally, tally
 from fallrisk.bn.learning.weight_prior import WeightPrior
-from fallrisk.bn.lineage import Source
 from fallrisk.bn.model import Fit, Model
 from fallrisk.bn.network import Network, check_structure
 from fallrisk.bn.queries.risk import probability
 from fallrisk.bn.queries.target import Target
+from fallrisk.compiled import one_blas_thread
 from fallrisk.errors import InputError, listing
-from fallrisk.tables import place
+from fallrisk.tables import location
 
 # Below this share of events, the cases without one are as good as all the cases.
 _RARE = 0.01
@@ -69,7 +69,7 @@ class Learner:
         prior: Model | Sequence[Model] | None = None,
     ) -> None:
         self._priors = [prior] if isinstance(prior, Model) else list(prior or ())
-        self._source = place(cases)
+        self._source = location(cases)
         if cases.empty and not self._priors:
             raise InputError(f"{self._source}: there is no case to learn from.")
         states, parents = whole = as_structure(structure, cases, self._priors, outcome)
@@ -119,7 +119,7 @@ class Learner:
         if (strength is not None and not 0 <= strength < np.inf) or (passes or 0) < 0:
             raise InputError("The prior's strength and the number of passes must be 0 or more.")
         # These matrices are small, and threads would make their last digits depend on the machine.
-        with threadpool_limits(1):
+        with one_blas_thread:
             if not (outcome := self._outcome):
                 return self._tables(weights, strength, passes, start)
 
@@ -140,7 +140,7 @@ class Learner:
         """A fitted model, with what it takes to share and pool it."""
         patient = np.where(weights > 0, self._patient, -1)
         codes, labels = self._batch.codes, self._labels
-        return with_provenance(model, codes, labels, patient, self._priors, source or Source(""))
+        return with_lineage(model, codes, labels, patient, self._priors, source or Source(""))
 
     def risks(self, model: Model, outcome: str) -> Floats:
         """Every case's risk under a model that `fit` gave."""

@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from fallrisk.arrays import Floats, Ints
+from fallrisk.bn.cases.evidence import find_node, find_state, split_finding
 from fallrisk.bn.engine import BLANK, Batch, Codes
-from fallrisk.bn.evidence import find_node, find_state, split_finding
 from fallrisk.bn.learning.alignment import believed
 from fallrisk.bn.learning.structure import Structure
 from fallrisk.bn.learning.tally import tally

@@ -10,14 +10,13 @@ import numpy as np
 import pandas as pd
 
 from fallrisk.arrays import Ints
+from fallrisk.bn.cases.lineage import Lineage, Source, refuse_repeats
 from fallrisk.bn.engine import Codes
-from fallrisk.bn.evidence import required_column
 from fallrisk.bn.learning.tally import MOST_PATIENTS, patients, tally
-from fallrisk.bn.lineage import Lineage, Source, refuse_repeats
 from fallrisk.bn.logistic import Tilt
 from fallrisk.bn.model import Model
 from fallrisk.bn.network import Network
-from fallrisk.tables import as_text
+from fallrisk.tables import as_text, required_column
 
 # Fewer findings than this may well repeat by chance, and their digest could be undone by guessing.
 _LEAST_FOR_A_DIGEST = 2_000
@@ -33,7 +32,7 @@ def patient_numbers(cases: pd.DataFrame, group: str | None) -> Ints:
     return np.where(ids.codes < 0, rows + len(rank), rank[ids.codes])
 
 
-def with_provenance(
+def with_lineage(
     model: Model, codes: Codes, labels: Ints, patient: Ints, priors: Sequence[Model], source: Source
 ) -> Model:
     """`patient` is -1 for a case that was not used."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from fallrisk.bn.evidence import (
+from fallrisk.bn.cases.evidence import (
     NO_STATES,
     find_node,
     loosely,
@@ -18,8 +18,7 @@ from fallrisk.bn.evidence import (
 from fallrisk.bn.model import Model
 from fallrisk.bn.network import Network
 from fallrisk.errors import InputError, listing, suggestion
-from fallrisk.tables import as_text, find_column, fold, place
-from fallrisk.tables.cells import shown
+from fallrisk.tables import as_text, find_column, location, normalize_text, shown
 
 _LIKE_A_BLANK = "na", "n/a", "nan", "null", "#n/a", "?", "-", "."
 
@@ -45,7 +44,7 @@ def as_structure(
     for node in parents:
         if node not in declared and node not in columns:
             raise InputError(
-                f"{place(cases)}: there is no column {node!r}, which {place(given)} names. "
+                f"{location(cases)}: there is no column {node!r}, which {location(given)} names. "
                 + suggestion(node, map(str, cases.columns))
             )
         known = () if declared.get(node, NO_STATES) == NO_STATES else declared[node]
@@ -78,7 +77,9 @@ def spelling_notes(given: AnyStructure, cases: pd.DataFrame) -> list[str]:
         values = (text := as_text(cases[column])).categories
         counts = text.value_counts()
         strays = [
-            v for v in values if fold(v) in _LIKE_A_BLANK or (counts[v] == 1 and len(text) > 500)
+            v
+            for v in values
+            if normalize_text(v) in _LIKE_A_BLANK or (counts[v] == 1 and len(text) > 500)
         ]
         if strays:
             notes.append(
@@ -95,13 +96,13 @@ def _parents(arcs: pd.DataFrame) -> dict[str, list[str]]:
     found = [find_column(arcs, name) for name in ("parent", "child")]
     if None in found:
         raise InputError(
-            f"{place(arcs)}: a table of arcs needs the columns `parent` and `child`. "
+            f"{location(arcs)}: a table of arcs needs the columns `parent` and `child`. "
             f"It has: {listing(arcs.columns)}."
         )
     spelt: dict[str, str] = {}
     parents: dict[str, list[str]] = {}
     for arc in zip(*(as_text(arcs[column]) for column in found), strict=True):
-        ends = [spelt.setdefault(fold(end), end) for end in arc if isinstance(end, str)]
+        ends = [spelt.setdefault(normalize_text(end), end) for end in arc if isinstance(end, str)]
         for node in ends:
             parents.setdefault(node, [])
         if len(ends) == 2 and ends[0] not in parents[ends[1]]:

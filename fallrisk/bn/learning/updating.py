@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fallrisk.arrays import Floats
-from fallrisk.bn.evidence import case_weights
+from fallrisk.bn.cases.evidence import case_weights
 from fallrisk.bn.learning.learner import Learner
 from fallrisk.bn.learning.weight_prior import WeightPrior
 from fallrisk.bn.model import Fit, Model

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from fallrisk.arrays import Floats
-from fallrisk.bn.evidence import is_ordered
+from fallrisk.bn.cases.evidence import is_ordered
 from fallrisk.bn.learning.alignment import believed, shared_weights
 from fallrisk.bn.logistic import Logistic, spans
 from fallrisk.bn.model import Model

@@ -12,11 +12,11 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from fallrisk.arrays import Bools, Floats
+from fallrisk.bn.cases.sampling import systematic_sample
 from fallrisk.bn.engine import Batch, Potentials
 from fallrisk.bn.engine.passes import Passes
 from fallrisk.bn.learning.weight_prior import WeightPrior
 from fallrisk.bn.logistic import Tilt
-from fallrisk.bn.sampling import systematic_sample
 from fallrisk.progress import announce
 
 # The information matrix is estimated from this many cases: few on the way, more at the end.

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from fallrisk.arrays import Floats, Ints
+from fallrisk.bn.cases.evidence import encode, encode_findings, find_node
 from fallrisk.bn.engine import Batch
-from fallrisk.bn.evidence import encode, encode_findings, find_node
 from fallrisk.bn.model import Model
 from fallrisk.errors import InputError
 

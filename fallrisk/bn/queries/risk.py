@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from fallrisk.arrays import Floats
 from fallrisk.bn.engine import Codes, Potentials
 from fallrisk.bn.model import Model
 from fallrisk.bn.queries.target import Target
+from fallrisk.compiled import one_blas_thread
 from fallrisk.errors import InputError
 from fallrisk.progress import announce
 from fallrisk.tables import categorical
@@ -86,7 +86,7 @@ def _draws(target: Target) -> Iterator[tuple[Potentials, Potentials]]:
     shapes = tree.flat(_dirichlet_counts(model, name) for name in model.network)
     coefficients: list[Floats | None] = [None] * DRAWS
     if outcome and outcome.covariance is not None:
-        with threadpool_limits(1):  # or the last digit, and so a stored run, would depend on them
+        with one_blas_thread:
             drawn = random.multivariate_normal(
                 outcome.coefficients, outcome.covariance, DRAWS // 2, method="cholesky"
             )

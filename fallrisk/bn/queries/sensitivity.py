@@ -9,11 +9,11 @@ import pandas as pd
 from scipy.special import entr, rel_entr, softmax
 
 from fallrisk.arrays import Floats, Ints
+from fallrisk.bn.cases.evidence import encode_findings, find_node
+from fallrisk.bn.cases.sampling import systematic_sample
 from fallrisk.bn.engine import BLANK, Batch
-from fallrisk.bn.evidence import encode_findings, find_node
 from fallrisk.bn.model import Model
 from fallrisk.bn.queries.posterior import possible_beliefs, state_spans
-from fallrisk.bn.sampling import systematic_sample
 from fallrisk.errors import InputError
 
 # A group with more combinations of states than this is measured on a sample of them.

@@ -9,9 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fallrisk.arrays import Floats, Ints
-from fallrisk.bn.engine import BLANK, Batch, Codes, Potentials
-from fallrisk.bn.engine.relevance import RelevantTo, moral_graph
-from fallrisk.bn.evidence import (
+from fallrisk.bn.cases.evidence import (
     column_notes,
     encode,
     encode_findings,
@@ -19,6 +17,8 @@ from fallrisk.bn.evidence import (
     find_state,
     split_finding,
 )
+from fallrisk.bn.engine import BLANK, Batch, Codes, Potentials
+from fallrisk.bn.engine.relevance import RelevantTo, moral_graph
 from fallrisk.bn.logistic import Tilt
 from fallrisk.bn.model import Model
 from fallrisk.errors import InputError, listing

@@ -15,8 +15,8 @@ from fallrisk.bn.model import Model
 from fallrisk.bn.network import Network, Node
 from fallrisk.bn.queries.target import Target
 from fallrisk.errors import InputError, listing
+from fallrisk.privacy import MIN_PATIENTS, is_shareable
 
-MIN_PATIENTS = 5
 _UNKNOWN_SPREAD = 100.0
 
 
@@ -60,7 +60,7 @@ def rounded(counts: Floats, step: int) -> Floats:
 def _blurred(node: Node, least: int) -> Node:
     assert node.patients is not None
     assert node.counts is not None
-    small = node.patients < least
+    small = ~is_shareable(node.patients, least)
     counts = np.where(small, 0, np.maximum(rounded(node.counts, least), least))
     # A state's small cells hold its rare events. Their rounded sum is spread by the rows' sizes.
     rows = tuple(range(small.ndim - 1))
@@ -78,13 +78,13 @@ def _without_thin_parents(model: Model, outcome: Logistic, least: int) -> Logist
     with_event, information, pull = outcome.patients, outcome.information, outcome.pull
     if with_event is None or information is None or pull is None:
         return outcome  # it is the prior's, and no local outcome has touched it
-    if with_event[0] < least:
+    if not is_shareable(with_event[0], least):
         raise InputError(f"Fewer than {least} patients had the event, so this cannot be shared.")
     kept, parents = np.arange(len(pull)) == 0, []
     for parent, span in outcome.spans(model.network).items():
         cells = np.asarray(model.network[parent].patients)
         without_event = cells.reshape(-1, cells.shape[-1]).max(axis=0)
-        if min(with_event[span].min(), without_event.min()) >= least:
+        if is_shareable(min(with_event[span].min(), without_event.min()), least):
             kept[span] = True
             parents.append(parent)
     information, pull = loosened(information, pull, _UNKNOWN_SPREAD * ~kept)

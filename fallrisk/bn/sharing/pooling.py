@@ -6,17 +6,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from fallrisk.arrays import Floats
+from fallrisk.bn.cases.lineage import Lineage, Source, refuse_repeats
 from fallrisk.bn.learning.alignment import aligned_table, believed, shared_weights, state_order
 from fallrisk.bn.learning.outcome import at_base_rate, state_shares
 from fallrisk.bn.learning.weight_prior import loosened, weight_prior
-from fallrisk.bn.lineage import Lineage, Source, refuse_repeats
 from fallrisk.bn.logistic import Logistic, spans
 from fallrisk.bn.model import Model
 from fallrisk.bn.network import Network, Node
 from fallrisk.bn.queries.target import Target
+from fallrisk.compiled import one_blas_thread
 from fallrisk.errors import InputError
 
 # Assumed standard deviations between sites, in log odds: of a weight, and of the base rate.
@@ -55,7 +55,7 @@ def pool(models: Sequence[Model], prior: Model | Sequence[Model] = ()) -> Model:
         outcomes[0].name, outcomes[0].states, outcomes[0].event, above, np.zeros(size)
     )
     priors = [prior] if isinstance(prior, Model) else prior
-    with threadpool_limits(1):
+    with one_blas_thread:
         return replace(pooled, outcome=_pooled_outcome(pooled, outcome, models, priors))
 
 

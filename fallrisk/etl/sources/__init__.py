@@ -1,9 +1,9 @@
-"""Files and databases, read a part at a time. Each reader yields at least one part.
+"""Files, databases, and OMOP, FHIR and MEDS exports, read a part at a time.
 
-`database` is imported only where it is used, as SQLAlchemy is slow to import.
+A `Request` for some rows and columns comes in, and one or more DataFrames of raw cells go out.
+Nothing here knows about stays or concepts. Start at `request.py`.
 """
 
-from fallrisk.etl.sources.files import read_files
-from fallrisk.etl.sources.request import Request
+import lazy_loader
 
-__all__ = ["Request", "read_files"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

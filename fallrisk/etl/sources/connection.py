@@ -1,6 +1,5 @@
 """Connections to the databases that a user names. No failure shows a password."""
 
-import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,11 +7,9 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from fallrisk.errors import InputError
-from fallrisk.etl.sources.address import expanded
+from fallrisk.etl.sources.fields import expanded
 
 _HAVE_READ_ONLY_TRANSACTIONS = ("postgresql", "mysql", "mariadb", "oracle")
-# Or it prints, among a job's log lines, what is then reported properly.
-logging.getLogger("psycopg").addHandler(logging.NullHandler())
 
 
 def database_url(written: str, folder: Path, label: str) -> sa.URL:
@@ -32,7 +29,7 @@ def database_url(written: str, folder: Path, label: str) -> sa.URL:
 
 
 @contextmanager
-def reading(written: str, folder: Path, label: str) -> Iterator[sa.Connection]:
+def read_only_connection(written: str, folder: Path, label: str) -> Iterator[sa.Connection]:
     """A connection that commits nothing, and cannot write where the database can forbid it."""
     url = database_url(written, folder, label)
     if url.get_backend_name() == "sqlite":

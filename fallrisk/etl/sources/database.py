@@ -13,9 +13,15 @@ from fallrisk.errors import InputError, suggestion
 from fallrisk.etl.sources.connection import connected
 from fallrisk.etl.sources.pushdown import conditions
 from fallrisk.etl.sources.request import Request
-from fallrisk.tables import as_text, find_column, fold, read_table
-from fallrisk.tables.cells import spelling
-from fallrisk.tables.reading import as_frame
+from fallrisk.tables import (
+    Provenance,
+    as_frame,
+    as_text,
+    find_column,
+    normalize_text,
+    read_table,
+    spelling,
+)
 
 _BATCH_ROWS = 5_000
 _BATCHES_IN_A_PART = 100
@@ -33,7 +39,7 @@ def read_database_table(
     schema, _, table = name.rpartition(".")
     if not sa.inspect(connection).has_table(table, schema or None):
         names = table_names(connection, schema or None)
-        if not (alike := [one for one in names if fold(one) == fold(table)]):
+        if not (alike := [one for one in names if normalize_text(one) == normalize_text(table)]):
             raise InputError(f"{label}: the database has no such table. {suggestion(table, names)}")
         table = alike[0]
     columns = _column_names(connection, sa.table(table, schema=schema or None))
@@ -76,8 +82,12 @@ def _selected(
     connection: sa.Connection, rows: sa.FromClause, request: Request
 ) -> sa.CursorResult[*tuple[object, ...]]:
     """The wanted rows and columns. If a column is not there, all are given, to choose from."""
-    present = {fold(name): name for name in rows.c.keys()}  # noqa: SIM118
-    names = {name: present[fold(name)] for name in request.columns if fold(name) in present}
+    present = {normalize_text(name): name for name in rows.c.keys()}  # noqa: SIM118
+    names = {
+        name: present[normalize_text(name)]
+        for name in request.columns
+        if normalize_text(name) in present
+    }
     query = sa.select(rows)
     if set(names) == set(request.columns):
         query = query.where(*conditions(connection, rows, request.translated(names)))
@@ -94,7 +104,9 @@ def _parts(result: sa.CursorResult[*tuple[object, ...]], label: str) -> Iterator
     )
     while (part := list(islice(batches, _BATCHES_IN_A_PART))) or row == 1:
         columns = list(zip(*part, strict=True)) or [()] * len(names)
-        frame = as_frame(pa.table(list(map(_column, columns)), names), label, first_row=row)
+        frame = as_frame(
+            pa.table(list(map(_column, columns)), names), Provenance(label), first_row=row
+        )
         yield frame
         row += len(frame) or 1
 

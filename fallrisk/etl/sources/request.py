@@ -1,9 +1,15 @@
-"""What is wanted of a source."""
+"""What is wanted of a source, and reading that from the files that match a pattern."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import pandas as pd
+
+from fallrisk.errors import InputError
+from fallrisk.tables import ReadOptions, matching_files, read_parts
 
 
 @dataclass(frozen=True)
@@ -26,4 +32,18 @@ class Request:
             among={names[name]: ids for name, ids in self.among.items() if name in names},
             since={names[name]: time for name, time in self.since.items() if name in names},
             until={names[name]: time for name, time in self.until.items() if name in names},
+        )
+
+
+_PLAIN = ReadOptions()
+
+
+def read_files(
+    pattern: Path, request: Request, options: ReadOptions = _PLAIN
+) -> Iterator[pd.DataFrame]:
+    if not (paths := matching_files(pattern)):
+        raise InputError(f"{pattern}: no file matches. Check the path.")
+    for path in paths:
+        yield from read_parts(
+            path, request.columns, options._replace(only=not request.every_column)
         )

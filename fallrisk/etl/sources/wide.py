@@ -7,11 +7,18 @@ import pandas as pd
 from pandas.api.types import union_categoricals
 
 from fallrisk.errors import InputError, suggestion
-from fallrisk.tables import as_text, categorical, find_column, place
-from fallrisk.tables.reading import PART_ROWS
+from fallrisk.tables import (
+    PART_ROWS,
+    as_text,
+    categorical,
+    find_column,
+    location,
+    provenance,
+    with_provenance,
+)
 
 ALL_OTHERS = "*"
-ROLES = {"code": "(item)", "value": "(entry)"}
+WIDE_ROLES = {"code": "(item)", "value": "(entry)"}
 
 
 def lengthened(
@@ -29,21 +36,24 @@ def lengthened(
         row, item = np.nonzero(np.column_stack([~filled.any(axis=1), filled]))
         value = cells.take(np.where(item > 0, (item - 1) * len(part) + row, -1), allow_fill=True)
         long = part[kept].iloc[row]
-        long[ROLES["code"]], long[ROLES["value"]] = categorical(item - 1, columns), value
-        long.attrs = frame.attrs | ({"empty_rows": 0, "broken_rows": []} if start else {})
-        yield long
+        long[WIDE_ROLES["code"]], long[WIDE_ROLES["value"]] = categorical(item - 1, columns), value
+        # What the reader skipped is reported once, with the first part.
+        skipped = {"empty_rows": 0, "broken_rows": ()} if start else {}
+        yield with_provenance(long, provenance(frame), **skipped)
 
 
 def _names(frame: pd.DataFrame, items: Collection[str], kept: Collection[object]) -> list[str]:
     if ALL_OTHERS not in items:
         return list(items)
     if not (names := [name for name in frame.columns if name and name not in kept]):
-        raise InputError(f"{place(frame)}: no column is left to be an item. Check `wide`.")
+        raise InputError(f"{location(frame)}: no column is left to be an item. Check `wide`.")
     return names
 
 
 def _item_column(frame: pd.DataFrame, name: str) -> object:
     if (found := find_column(frame, name)) is None:
         hint = suggestion(name, map(str, frame.columns))
-        raise InputError(f"{place(frame)}: there is no column {name!r}, which `wide` names. {hint}")
+        raise InputError(
+            f"{location(frame)}: there is no column {name!r}, which `wide` names. {hint}"
+        )
     return found

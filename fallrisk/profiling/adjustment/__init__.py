@@ -1,1 +1,5 @@
 """Comparing units after allowing for their patients' risks."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

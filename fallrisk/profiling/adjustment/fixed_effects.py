@@ -8,9 +8,8 @@ import numpy as np
 from scipy.special import expit
 
 from fallrisk.arrays import Floats, Ints
-from fallrisk.regression.design import Cases
-from fallrisk.regression.likelihood import LogisticFit, gram, standardised
-from fallrisk.regression.quadrature import pool
+from fallrisk.regression.formulas import Cases
+from fallrisk.regression.likelihood import LogisticFit, gram, pool, standardised
 
 EXACT_UP_TO = 1_000_000  # distinct rows times units
 _SMALL_SHARE = 0.05  # of the information

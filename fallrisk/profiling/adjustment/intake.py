@@ -8,12 +8,17 @@ import pandas as pd
 
 from fallrisk.arrays import Bools, Ints
 from fallrisk.errors import InputError, listing
-from fallrisk.profiling.unit_names import TOTAL, find_totals, one_spelling
-from fallrisk.regression.design import Cases, complete_rows, learn_cases, read_outcome
-from fallrisk.regression.expressions import Columns, parse_expression
-from fallrisk.regression.formula import Formula
-from fallrisk.tables import find_column, fold, place
-from fallrisk.tables.cells import number
+from fallrisk.profiling.indicators.unit_names import TOTAL, find_totals, one_spelling
+from fallrisk.regression.formulas import (
+    Cases,
+    Columns,
+    Formula,
+    complete_rows,
+    learn_cases,
+    parse_expression,
+    read_outcome,
+)
+from fallrisk.tables import find_column, location, normalize_text, number, provenance
 
 
 @dataclass(frozen=True)
@@ -47,7 +52,7 @@ class Intake:
 
     def cases(self, formula: Formula) -> Cases:
         if (count := len(self.assessable)) < 2:
-            problem = f"{place(self.table)}: a comparison needs two units, and has {count}."
+            problem = f"{location(self.table)}: a comparison needs two units, and has {count}."
             raise InputError(" ".join([problem, *self.notes]))
         return learn_cases(self.table[self.eligible], formula)
 
@@ -90,7 +95,7 @@ def take_in(table: pd.DataFrame, formula: Formula, unit: str, rules: Eligibility
     roster = pd.DataFrame({"unit": names, "reason": None}, dtype="str")
     totals, remarks = find_totals(units, pd.DataFrame({"events": events, "cases": trials}))
     notes += remarks
-    if empty := table.attrs.get("empty_rows"):
+    if empty := provenance(table).empty_rows:
         notes.append(f"Skipped {empty:,} empty rows.")
     intake = Intake(table, codes, np.ones(len(table), dtype=bool), roster, notes)
     if (codes < 0).any():
@@ -121,9 +126,12 @@ def _units(columns: Columns, unit: str) -> tuple[pd.Categorical, list[str]]:
     """Each row's unit, and notes. The units' order is the same in any table."""
     cells = columns.text(unit).remove_unused_categories()
     if not len(cells.categories):
-        raise InputError(f"{place(columns.table)}: no row names its unit in {unit!r}.")
+        raise InputError(f"{location(columns.table)}: no row names its unit in {unit!r}.")
     units, notes = one_spelling(cells)
-    keys = {name: (np.nan_to_num(number(fold(name))), fold(name)) for name in units.categories}
+    keys = {
+        name: (np.nan_to_num(number(normalize_text(name))), normalize_text(name))
+        for name in units.categories
+    }
     return units.reorder_categories(sorted(keys, key=keys.__getitem__)), notes
 
 

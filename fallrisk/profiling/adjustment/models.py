@@ -12,14 +12,12 @@ from fallrisk.errors import listing
 from fallrisk.metrics import poisson_interval
 from fallrisk.profiling.adjustment.fixed_effects import fixed_effects
 from fallrisk.profiling.adjustment.intake import Eligibility, Intake, take_in
-from fallrisk.profiling.cards import BETTER, NOT_ASSESSABLE, UNCLEAR, WORSE
-from fallrisk.profiling.families import GAMMA
-from fallrisk.profiling.funnels import POSITIONS, Funnel
+from fallrisk.profiling.cards.funnels import POSITIONS, Funnel
+from fallrisk.profiling.cards.report_cards import BETTER, NOT_ASSESSABLE, UNCLEAR, WORSE
+from fallrisk.profiling.indicators.families import GAMMA
 from fallrisk.progress import announce
-from fallrisk.regression.design import Cases, Design
-from fallrisk.regression.formula import parse_formula
-from fallrisk.regression.likelihood import LogisticFit
-from fallrisk.regression.random_intercept import RandomInterceptFit, fit_random_intercept
+from fallrisk.regression.formulas import Cases, Design, parse_formula
+from fallrisk.regression.likelihood import LogisticFit, RandomInterceptFit, fit_random_intercept
 from fallrisk.tables import categorical
 
 FLAGS = ("low", "none", "high", "not computable")

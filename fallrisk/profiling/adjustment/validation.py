@@ -13,9 +13,8 @@ from fallrisk.metrics import Resamples, poisson_interval, ranking_measures, scor
 from fallrisk.profiling.adjustment.intake import Eligibility, Intake, take_in
 from fallrisk.profiling.adjustment.models import FLAGS, Adjustment, fit_models, unit_sums
 from fallrisk.progress import within
-from fallrisk.regression.design import Cases
-from fallrisk.regression.formula import parse_formula
-from fallrisk.tables import fold
+from fallrisk.regression.formulas import Cases, parse_formula
+from fallrisk.tables import normalize_text
 
 # Case mix alone shows whether knowing a unit's past helps at all.
 STANDARD, MULTILEVEL, CASE_MIX = "standard", "multilevel", "case mix only"
@@ -92,7 +91,12 @@ def validate_adjustment(
 
 
 def _shared(intake: Intake, other: Intake) -> Intake:
-    alone = ~intake.roster["unit"].map(fold).isin(other.assessable.map(fold)).to_numpy()
+    alone = (
+        ~intake.roster["unit"]
+        .map(normalize_text)
+        .isin(other.assessable.map(normalize_text))
+        .to_numpy()
+    )
     return intake.without_units(alone, "not assessable in the other period")
 
 

@@ -11,7 +11,7 @@ from fallrisk.profiling.adjustment.validation import (
     STANDARD,
     Validation,
 )
-from fallrisk.profiling.peers import SIGNIFICANT
+from fallrisk.profiling.cards.peers import SIGNIFICANT
 
 
 def summary(adjustment: Adjustment) -> list[str]:

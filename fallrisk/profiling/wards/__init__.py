@@ -1,1 +1,5 @@
 """Each ward's falls, patient-days and expected falls, from a site's own records."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -6,15 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from fallrisk.concept_maps import FALL, ConceptGraph
-from fallrisk.concept_maps.graph import Concept
-from fallrisk.etl.hospital import Hospital
-from fallrisk.etl.inputs import Inputs
-from fallrisk.etl.schedule import Moments
-from fallrisk.etl.site import Site
-from fallrisk.tables import categorical
-from fallrisk.tables.clocks import DAY, NEVER
-from fallrisk.training.concept_choice import collected
+from fallrisk.concept_maps import FALL, Concept, ConceptGraph
+from fallrisk.etl import Site
+from fallrisk.etl.records import SiteRecords
+from fallrisk.etl.windows import Features, PredictionTimes
+from fallrisk.tables import DAY, NEVER, categorical
+from fallrisk.training import collected
 
 FIRST_DAY = "first day"
 PHASES = (FIRST_DAY, "days 2 to 3", "days 4 to 7", "later days", "first day after a transfer")
@@ -43,9 +40,9 @@ def with_case_mix_sources(site: Site) -> Site:
     return replace(site, settings=site.settings.model_copy(update={"events": events}))
 
 
-def case_mix(hospital: Hospital, spans: pd.DataFrame) -> pd.DataFrame:
+def case_mix(records: SiteRecords, spans: pd.DataFrame) -> pd.DataFrame:
     """Each span's case mix, as it was last known when that day of the stay began."""
-    site, stays, wards, feeds, falls, _ = hospital
+    site, stays, falls = records.site, records.stays, records.falls
     stay, start = spans["stay"].to_numpy(), spans["start"].to_numpy()
     admitted = stays.admitted[stay]
     # Next to nothing is known on admission, so the first day takes what is known by its end.
@@ -56,17 +53,21 @@ def case_mix(hospital: Hospital, spans: pd.DataFrame) -> pd.DataFrame:
     first_fall = falls.falls.groupby("stay")["start"].min().reindex(stay, fill_value=NEVER)
     time = np.minimum(time, np.maximum(first_fall.to_numpy() - 1, admitted))
 
-    moments = Moments(stay, time, time, time, len(stays))
-    inputs = Inputs(site, stays, wards.known, feeds, falls, moments)
+    times = PredictionTimes(stay, time, time, time, len(stays))
+    features = Features(records, times)
     names = [name for name, concept in site.graph.concepts.items() if is_case_mix(concept)]
-    return pd.DataFrame({name: inputs.states(name) for name in names}).groupby(stay).ffill()
+    return (
+        pd.DataFrame({name: features.states_and_usage(name)[0] for name in names})
+        .groupby(stay)
+        .ffill()
+    )
 
 
-def phases(hospital: Hospital, spans: pd.DataFrame) -> pd.Categorical:
+def phases(records: SiteRecords, spans: pd.DataFrame) -> pd.Categorical:
     """Where each span is in its stay."""
     stay, start = spans["stay"].to_numpy(), spans["start"].to_numpy()
-    phase = np.digitize((start - hospital.stays.admitted[stay]) // DAY, _DAYS_BEFORE_PHASES)
-    just_moved = (phase > 0) & hospital.wards.actual.moved(stay, start - DAY, start)
+    phase = np.digitize((start - records.stays.admitted[stay]) // DAY, _DAYS_BEFORE_PHASES)
+    just_moved = (phase > 0) & records.wards.actual.moved(stay, start - DAY, start)
     return categorical(np.where(just_moved, len(PHASES) - 1, phase), PHASES)
 
 

@@ -29,11 +29,11 @@ def with_blanks_as_normal(
             stay=spans["stay"].where(state >= 0), blank=state < 0, normal=state == 0
         )
         by_ward = seen[is_first_ward].groupby("ward")
-        habits = by_ward.agg({"stay": "nunique", "blank": "mean", "normal": "mean"})
-        habits = habits[habits["stay"] >= _FEWEST_STAYS]
-        normal = habits["normal"] / (1 - habits["blank"])
-        one_sided = (normal < _SELDOM_NORMAL * normal.max()) & (habits["blank"] > _OFTEN_BLANK)
-        if len(wards := habits.index[one_sided]):
+        date_format = by_ward.agg({"stay": "nunique", "blank": "mean", "normal": "mean"})
+        date_format = date_format[date_format["stay"] >= _FEWEST_STAYS]
+        normal = date_format["normal"] / (1 - date_format["blank"])
+        one_sided = (normal < _SELDOM_NORMAL * normal.max()) & (date_format["blank"] > _OFTEN_BLANK)
+        if len(wards := date_format.index[one_sided]):
             blank = (state < 0) & spans["ward"].isin(wards)
             filled[name] = states[name].mask(blank, concept.states[0])
             notes.append(

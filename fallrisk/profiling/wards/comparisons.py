@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from fallrisk.profiling.cards import Cards, Options, rate_cards, ratio_cards
+from fallrisk.profiling.cards.report_cards import Cards, Options, rate_cards, ratio_cards
 
 # A quarter's first few days would otherwise take the place of the last full one.
 LEAST_SHARE_OF_QUARTER = 0.5

@@ -9,13 +9,13 @@ import pandas as pd
 
 from fallrisk.concept_maps import FALL, ConceptGraph
 from fallrisk.errors import InputError, listing
-from fallrisk.etl.hospital import Hospital
+from fallrisk.etl.records import SiteRecords
 from fallrisk.profiling.wards.case_mix import case_mix, common_graph, phases
 from fallrisk.profiling.wards.charting import with_blanks_as_normal
 from fallrisk.profiling.wards.expected import FOLDS, expected_falls
 from fallrisk.profiling.wards.spans import spans_of
 from fallrisk.progress import announce
-from fallrisk.tables.clocks import DAY, NEVER
+from fallrisk.tables import DAY, NEVER
 
 _LONG_OPEN_DAYS = 90
 _CHARTING_GAP = 0.1
@@ -42,12 +42,12 @@ class WardCounts:
     notes: list[str]
 
 
-def site_spans(hospital: Hospital) -> SiteSpans:
+def site_spans(records: SiteRecords) -> SiteSpans:
     announce("Counting patient-days")
-    site, stays = hospital.site, hospital.stays
-    spans, account, quarters = spans_of(hospital)
+    site, stays = records.site, records.stays
+    spans, account, quarters = spans_of(records)
     stay = spans["stay"].to_numpy()
-    spans = spans.assign(phase=phases(hospital, spans), patient=stays.patient.codes[stay])
+    spans = spans.assign(phase=phases(records, spans), patient=stays.patient.codes[stay])
     spans["share_of_quarter"] = quarters.to_numpy()[spans["quarter"].cat.codes]
     parts = [f"{int(100 * share)}% of {name}" for name, share in quarters[quarters < 1].items()]
     notes = [f"The figures cover only {' and '.join(parts)}."] if parts else []
@@ -59,10 +59,10 @@ def site_spans(hospital: Hospital) -> SiteSpans:
             f"{days:,.0f} patient-days are past day {_LONG_OPEN_DAYS} of stays with no discharge. "
             "If those patients have left, their wards' rates are too low."
         )
-    states, habits = with_blanks_as_normal(
-        case_mix(hospital, spans), spans[["ward", "stay"]], site.graph
+    states, date_format = with_blanks_as_normal(
+        case_mix(records, spans), spans[["ward", "stay"]], site.graph
     )
-    notes = [f"{site.name}: {note}" for note in notes + habits]
+    notes = [f"{site.name}: {note}" for note in notes + date_format]
     return SiteSpans(site.name, site.graph, spans, states, account, notes)
 
 

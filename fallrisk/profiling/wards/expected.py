@@ -5,14 +5,12 @@ import pandas as pd
 
 from fallrisk import bn
 from fallrisk.arrays import Bools, Floats, Ints
-from fallrisk.bn.sampling import systematic_sample
+from fallrisk.bn.cases import systematic_sample
 from fallrisk.concept_maps import FALL, ConceptGraph
 from fallrisk.profiling.wards.case_mix import FIRST_DAY, PHASES
 from fallrisk.progress import announce, within
 from fallrisk.tables import categorical
-from fallrisk.training.guideline_prior import guideline_prior
-from fallrisk.training.record import FALLING
-from fallrisk.training.splits import patient_folds
+from fallrisk.training import FALLING, guideline_prior, patient_folds
 
 FOLDS = 5
 _HOURS = 24

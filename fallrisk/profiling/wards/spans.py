@@ -10,16 +10,11 @@ import pandas as pd
 
 from fallrisk.arrays import Bools, Ints
 from fallrisk.errors import InputError
-from fallrisk.etl.account import USED
-from fallrisk.etl.eligibility import exclusions
-from fallrisk.etl.falls import INJURIES
-from fallrisk.etl.hospital import Hospital
-from fallrisk.etl.instants import bounds, keyed
-from fallrisk.etl.schedule import Moments
-from fallrisk.etl.site import Site
-from fallrisk.etl.stays import LONGEST_STAY
-from fallrisk.tables import categorical
-from fallrisk.tables.clocks import DAY, NEVER, as_local, localised
+from fallrisk.etl import Site
+from fallrisk.etl.records import INJURIES, LONGEST_STAY, SiteRecords
+from fallrisk.etl.rows import USED
+from fallrisk.etl.windows import PredictionTimes, exclusions
+from fallrisk.tables import DAY, NEVER, as_local, categorical, keyed, localised
 
 
 class Spans(NamedTuple):
@@ -36,31 +31,29 @@ def reported_period(site: Site) -> tuple[int, int]:
     if not site.settings.falls:
         raise InputError(f"{site.path}: ward cards need fall reports. Add them under `falls`.")
     periods = site.settings.period, site.settings.falls.complete
-    starts, ends = zip(*(bounds(period, site.zone) for period in periods), strict=True)
+    starts, ends = zip(*(period.bounds(site.zone) for period in periods), strict=True)
     return max(starts), min(ends)
 
 
-def spans_of(hospital: Hospital) -> Spans:
-    site, stays, wards = hospital.site, hospital.stays, hospital.wards.actual
+def spans_of(records: SiteRecords) -> Spans:
+    site, stays, wards = records.site, records.stays, records.wards.actual
     first, after = reported_period(site)
     # An open stay has no hours beyond the export, however late the period is said to end.
-    closed = stays.discharged[stays.discharged < NEVER]
-    latest = max(stays.admitted.max(), closed.max(initial=-NEVER), hospital.wards.latest_transfer)
-    first, after = max(first, int(stays.admitted.min())), min(after, int(latest))
+    first, after = max(first, int(stays.admitted.min())), min(after, records.last_movement)
     if after <= first:
         raise InputError(f"{site.path}: no stay is inside both `period` and `falls.complete`.")
     quarters, edges = _quarters(first, after, site.zone)
 
-    stay, start, end = _cut(hospital, first, after, edges)
+    stay, start, end = _cut(records, first, after, edges)
     ward = wards.ward[wards.spell(stay, start)]
     table = pd.DataFrame({"stay": stay, "start": start, "ward": ward})
     table["quarter"] = categorical(edges.searchsorted(start, "right") - 1, quarters)
     table["days"] = (end - start) / DAY
 
-    assert hospital.falls, "reported_period has checked"
+    assert records.falls, "reported_period has checked"
     assert site.settings.falls
-    falls, complete = hospital.falls.falls, site.settings.falls.complete.wards
-    fell, time, injury = falls["stay"].to_numpy(), _moments_of(falls, hospital), falls["injury"]
+    falls, complete = records.falls.falls, site.settings.falls.complete.wards
+    fell, time, injury = falls["stay"].to_numpy(), _moments_of(falls, records), falls["injury"]
     # Position -1, where there is no earlier span, reads the entry appended here.
     span = np.searchsorted(keyed(stay, start), keyed(fell, time), "right") - 1
     inside = (np.append(stay, -1)[span] == fell) & (time < np.append(end, 0)[span])
@@ -70,7 +63,7 @@ def spans_of(hospital: Hospital) -> Spans:
 
     reasons: dict[str, Bools] = {
         "the ward is not known": ward.codes < 0,
-        **exclusions(site, stays, wards, Moments(stay, start, end, end, len(stays))),
+        **exclusions(site, stays, wards, PredictionTimes(stay, start, end, end, len(stays))),
         "reports are not complete for the ward": ~wards.always_on(complete, stay, start, start),
     }
     reason = np.select(list(reasons.values()), range(1, len(reasons) + 1), 0)
@@ -97,15 +90,15 @@ def _quarters(first: int, after: int, zone: str) -> tuple[pd.Index, Ints]:
     return quarters[:-1].strftime("%Y-Q%q"), localised(midnights, zone)[0]
 
 
-def _cut(hospital: Hospital, first: int, after: int, edges: Ints) -> tuple[Ints, Ints, Ints]:
+def _cut(records: SiteRecords, first: int, after: int, edges: Ints) -> tuple[Ints, Ints, Ints]:
     """Each span's stay, start and end. It includes its start, and not its end."""
-    stays, everyone = hospital.stays, np.arange(len(hospital.stays))
+    stays, everyone = records.stays, np.arange(len(records.stays))
     opening = np.maximum(stays.admitted, first)
     closing = np.minimum(np.minimum(stays.discharged, stays.admitted + LONGEST_STAY), after)
     days = (closing - stays.admitted) // DAY + 1
     daily, day = _ranges((opening - stays.admitted) // DAY, days)
     crossing, edge = _ranges(edges.searchsorted(opening), edges.searchsorted(closing))
-    spells = hospital.wards.actual.key
+    spells = records.wards.actual.key
     mover = np.searchsorted(keyed(everyone, np.full(len(stays), -NEVER)), spells, "right") - 1
     moved = spells - keyed(mover, np.zeros_like(mover))
     cuts = [
@@ -131,10 +124,10 @@ def _ranges(start: Ints, stop: Ints) -> tuple[Ints, Ints]:
     return owner, np.arange(len(owner)) - (counts.cumsum() - counts - start)[owner]
 
 
-def _moments_of(falls: pd.DataFrame, hospital: Hospital) -> Ints:
+def _moments_of(falls: pd.DataFrame, records: SiteRecords) -> Ints:
     """The instant that decides each fall's ward and quarter."""
-    stay, wards = falls["stay"].to_numpy(), hospital.wards.actual
-    inside = hospital.stays.admitted[stay], hospital.stays.discharged[stay] - 1
+    stay, wards = falls["stay"].to_numpy(), records.wards.actual
+    inside = records.stays.admitted[stay], records.stays.discharged[stay] - 1
     start, end = (falls[column].to_numpy() for column in ("start", "end"))
     # With only a date, the middle of that day's hours is on the ward that had the most of them.
     time: Ints = (start.clip(*inside) + (end - (start < end)).clip(*inside)) // 2

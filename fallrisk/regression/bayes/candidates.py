@@ -17,9 +17,9 @@ from fallrisk.regression.bayes.criteria import LeftOut, dic, leave_patient_out, 
 from fallrisk.regression.bayes.fitting import Settings, fit_cases
 from fallrisk.regression.bayes.model import RiskModel
 from fallrisk.regression.bayes.ratios import least_deviance
-from fallrisk.regression.design import Cases, learn_cases
-from fallrisk.regression.formula import Formula
-from fallrisk.regression.likelihood import LogisticFit, fit_logistic
+from fallrisk.regression.formulas.design import Cases, learn_cases
+from fallrisk.regression.formulas.formula import Formula
+from fallrisk.regression.likelihood.logistic import LogisticFit, fit_logistic
 from fallrisk.regression.mcmc.pareto import MOST_SHAPE
 from fallrisk.regression.mcmc.sampler import naming
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from fallrisk.arrays import Bools, Floats
-from fallrisk.regression.design import INTERCEPT, Cases
+from fallrisk.regression.formulas.design import INTERCEPT, Cases
 
 
 @dataclass(frozen=True)

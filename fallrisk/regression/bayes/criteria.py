@@ -11,7 +11,7 @@ from scipy.special import expit
 
 from fallrisk.arrays import Floats, Ints
 from fallrisk.regression.bayes.fitting import pooled, signed
-from fallrisk.regression.design import Cases
+from fallrisk.regression.formulas.design import Cases
 from fallrisk.regression.mcmc.pareto import smoothed
 from fallrisk.regression.mcmc.target import Target, surprise
 

@@ -16,11 +16,11 @@ from fallrisk.regression.bayes.categories import one_sided, two_valued
 from fallrisk.regression.bayes.model import RiskModel
 from fallrisk.regression.bayes.patients import fill_notes, filled, patient_formula
 from fallrisk.regression.bayes.priors import Prior, prior_root
-from fallrisk.regression.design import Cases, learn_cases
-from fallrisk.regression.formula import Formula
+from fallrisk.regression.formulas.design import Cases, learn_cases
+from fallrisk.regression.formulas.formula import Formula
+from fallrisk.regression.likelihood.quadrature import pool
 from fallrisk.regression.mcmc.sampler import sample
-from fallrisk.regression.quadrature import pool
-from fallrisk.tables import fold
+from fallrisk.tables import normalize_text
 
 LEAST_DRAWS, MOST_DRAWS = 500, 20_000
 _EVENTS_FOR_A_COEFFICIENT = 10
@@ -56,8 +56,8 @@ def fit(table: pd.DataFrame, formula: Formula | str, settings: Settings | None =
 
 def covariate_fill(formula: Formula, settings: Settings) -> dict[str, str]:
     """The part of `fill` that a formula reads. An unknown outcome is never filled."""
-    read = set(map(fold, formula.covariate_columns))
-    return {name: value for name, value in settings.fill.items() if fold(name) in read}
+    read = set(map(normalize_text, formula.covariate_columns))
+    return {name: value for name, value in settings.fill.items() if normalize_text(name) in read}
 
 
 def fit_cases(cases: Cases, settings: Settings, notes: list[str] | None = None) -> RiskModel:

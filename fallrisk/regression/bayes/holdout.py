@@ -9,11 +9,8 @@ import pandas as pd
 
 from fallrisk.arrays import Bools, Floats, Ints
 from fallrisk.errors import InputError
-from fallrisk.regression.expressions import Columns
-from fallrisk.tables import as_numbers, place
-from fallrisk.tables.cells import number
-from fallrisk.tables.clocks import NEVER
-from fallrisk.tables.times import as_times
+from fallrisk.regression.formulas.expressions import Columns
+from fallrisk.tables import NEVER, Provenance, as_numbers, as_times, location, number
 
 
 @dataclass(frozen=True)
@@ -50,7 +47,7 @@ class Holdout:
         earlier, held = order < since, order >= since
         if not (earlier.any() and held.any()):
             raise InputError(
-                f"{place(table)}: {name} leaves {earlier.sum():,} rows to develop on and "
+                f"{location(table)}: {name} leaves {earlier.sum():,} rows to develop on and "
                 f"{held.sum():,} to validate on. Choose another column, time or share."
             )
         whom = f"those of the latest patients by {name}"
@@ -69,7 +66,7 @@ class Holdout:
     def _times(self, cells: pd.Series) -> tuple[Floats, float]:
         """A column of numbers or of times, and `since` on the same scale."""
         since = pd.Series([self.since], name="--since", dtype="str")
-        since.attrs["source"] = "The time to hold out from"
+        since.index.name = Provenance("The time to hold out from")
         if np.isfinite([number(str(cell)) for cell in cells.dropna()[:100]]).any():
             return as_numbers(cells), as_numbers(since)[0]
         zone = str(getattr(cells.dtype, "tz", "UTC"))

@@ -12,7 +12,7 @@ from scipy.special import expit
 from fallrisk.arrays import Floats
 from fallrisk.regression.bayes.patients import fill_notes, filled
 from fallrisk.regression.bayes.priors import Prior
-from fallrisk.regression.design import Design
+from fallrisk.regression.formulas.design import Design
 from fallrisk.regression.mcmc.sampler import Chains
 
 _BLOCK = 64  # rows whose risks in every draw are held at once

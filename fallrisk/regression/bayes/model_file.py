@@ -9,7 +9,7 @@ import pydantic
 from fallrisk.errors import InputError
 from fallrisk.regression.bayes.model import RiskModel
 from fallrisk.regression.bayes.priors import Prior
-from fallrisk.regression.design import Design
+from fallrisk.regression.formulas.design import Design
 from fallrisk.regression.mcmc.diagnostics import converged, diagnose
 from fallrisk.regression.mcmc.sampler import CHAINS, Chains
 from fallrisk.tables import read_text, write_text

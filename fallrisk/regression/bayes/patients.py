@@ -7,10 +7,9 @@ import pandas as pd
 
 from fallrisk.arrays import Ints
 from fallrisk.errors import InputError
-from fallrisk.regression.expressions import Columns
-from fallrisk.regression.formula import Formula, parse_formula
-from fallrisk.tables import find_column
-from fallrisk.tables.cells import number
+from fallrisk.regression.formulas.expressions import Columns
+from fallrisk.regression.formulas.formula import Formula, parse_formula
+from fallrisk.tables import find_column, number
 
 
 def patient_formula(formula: Formula | str) -> Formula:

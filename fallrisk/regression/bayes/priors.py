@@ -6,8 +6,8 @@ import numpy as np
 
 from fallrisk.arrays import Floats
 from fallrisk.regression.bayes.categories import two_valued
-from fallrisk.regression.design import Cases
-from fallrisk.regression.formula import Formula
+from fallrisk.regression.formulas.design import Cases
+from fallrisk.regression.formulas.formula import Formula
 
 Prior = Literal["weak", "paper"]
 # Assumptions, in log odds: for a typical difference in a column, and for the average patient.

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from fallrisk.arrays import Floats
-from fallrisk.regression.likelihood import fit_logistic, standardised
+from fallrisk.regression.likelihood.logistic import fit_logistic, standardised
 from fallrisk.regression.mcmc.target import Target
 
 SIGNIFICANT = 0.05

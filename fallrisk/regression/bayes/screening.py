@@ -12,11 +12,11 @@ from fallrisk.regression.bayes.criteria import dic
 from fallrisk.regression.bayes.fitting import Settings, covariate_fill, fit_cases
 from fallrisk.regression.bayes.patients import fill_notes, filled, patient_formula
 from fallrisk.regression.bayes.ratios import p_of_columns
-from fallrisk.regression.design import Cases, learn_cases, read_outcome
-from fallrisk.regression.expressions import Columns
-from fallrisk.regression.formula import Formula
+from fallrisk.regression.formulas.design import Cases, learn_cases, read_outcome
+from fallrisk.regression.formulas.expressions import Columns
+from fallrisk.regression.formulas.formula import Formula
 from fallrisk.regression.mcmc.sampler import naming
-from fallrisk.tables import fold
+from fallrisk.tables import normalize_text
 
 MOST_P, LEVEL = 0.25, 0.75
 # Where fewer events were expected, seeing none has a chance of over 5%.
@@ -43,7 +43,7 @@ def screen(
     if not formula.terms or any(len(term) > 1 for term in formula.terms):
         raise InputError("Screening takes single variables, like 'died ~ age + sex'.")
     for name in forced:
-        if fold(name) not in map(fold, formula.variables):
+        if normalize_text(name) not in map(normalize_text, formula.variables):
             raise InputError(f"{name!r} is not screened. {suggestion(name, formula.variables)}")
     fill = covariate_fill(formula, settings)
     notes, table = fill_notes(table, fill), filled(table, fill)
@@ -57,7 +57,10 @@ def screen(
         known = ~blank & ~np.isnan(outcome)
         with naming(term):
             found = _judged(table[known], alone, settings)
-        if fold(term) in map(fold, forced) and (found["verdict"] != _CONSTANT).all():
+        if (
+            normalize_text(term) in map(normalize_text, forced)
+            and (found["verdict"] != _CONSTANT).all()
+        ):
             found = found.assign(kept=True, verdict="forced")
         parts.append(found.assign(term=term, rows=known.sum(), events=int(outcome[known].sum())))
         kept += [(term,)] * bool(found["kept"].all())

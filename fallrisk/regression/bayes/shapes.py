@@ -9,8 +9,8 @@ from scipy.special import logit
 from fallrisk.arrays import Floats
 from fallrisk.regression.bayes.candidates import Candidate
 from fallrisk.regression.bayes.ratios import SIGNIFICANT, least_deviance, p_of_gain
-from fallrisk.regression.design import Cases
-from fallrisk.regression.likelihood import fit_logistic, independent_columns
+from fallrisk.regression.formulas.design import Cases
+from fallrisk.regression.likelihood.logistic import fit_logistic, independent_columns
 
 _LEAST_DISTINCT, _SPAN, _POINTS = 5, 0.75, 40
 

@@ -17,9 +17,9 @@ from fallrisk.regression.bayes.analysis import Analysis
 from fallrisk.regression.bayes.model import RiskModel
 from fallrisk.regression.bayes.patients import patient_formula, patient_numbers
 from fallrisk.regression.bayes.stacking import merged, stacked
-from fallrisk.regression.design import read_outcome
-from fallrisk.regression.expressions import Columns
-from fallrisk.tables import as_numbers, fold, place
+from fallrisk.regression.formulas.design import read_outcome
+from fallrisk.regression.formulas.expressions import Columns
+from fallrisk.tables import as_numbers, location, normalize_text
 
 NEARLY_ZERO = 1e-12
 _RESAMPLES, _GROUPS, _ROC_POINTS = 500, 10, 200
@@ -45,7 +45,7 @@ def validate(
 
 
 def one_outcome(outcomes: Sequence[str]) -> str:
-    if len(set(map(fold, outcomes))) > 1:
+    if len(set(map(normalize_text, outcomes))) > 1:
         raise InputError(
             f"Compare models of one outcome, not of {listing(dict.fromkeys(outcomes))}."
         )
@@ -91,7 +91,7 @@ def assess(
     used = ~np.isnan(np.sum([events, *risks.values()], axis=0))
     if not used.any():
         raise InputError(
-            f"{place(table)}: none of the {len(used):,} rows to validate on has an outcome and "
+            f"{location(table)}: none of the {len(used):,} rows to validate on has an outcome and "
             f"every forecast. {' '.join(notes)}"
         )
     if not used.all():

@@ -11,7 +11,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from fallrisk.arrays import Floats
-from fallrisk.regression.likelihood import gram
+from fallrisk.regression.likelihood.logistic import gram
 
 # A block of this many rows by as many draws stays in the processor's cache.
 _BLOCK = 256

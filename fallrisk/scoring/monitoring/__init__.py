@@ -1,6 +1,9 @@
-"""Whether the model in use still suits its hospital. See docs/monitoring.md."""
+"""Whether the model in use still suits its hospital.
 
-from fallrisk.scoring.monitoring.charts import FEWEST_TO_RECALIBRATE
-from fallrisk.scoring.monitoring.review import Monitoring, in_use, review
+Stored scores and the falls that followed them come in. A `Monitoring` goes out, with one
+recommended action. Start at `review.py`. docs/monitoring.md gives the rules.
+"""
 
-__all__ = ["FEWEST_TO_RECALIBRATE", "Monitoring", "in_use", "review"]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -10,14 +10,16 @@ import numpy as np
 import pandas as pd
 
 from fallrisk.scoring.monitoring.findings import FIX, RECALIBRATE, RETRAIN, Finding
+from fallrisk.scoring.notices import MonitoringAlarm
 
 CHARTS = {"more": "Twice the falls", "fewer": "Half the falls", "ranking": "No better than chance"}
+_ALARMS = {
+    "more": (RECALIBRATE, MonitoringAlarm.MORE_FALLS),
+    "fewer": (RECALIBRATE, MonitoringAlarm.FEWER_FALLS),
+    "ranking": (RETRAIN, MonitoringAlarm.NO_RANKING),
+}
 # An alarm takes odds of 10,000 to 1. A chart stops at twice that height, so an old fault clears.
 LIMIT = float(np.log(10_000))
-CARE_CHANGES = (
-    "Alerts change care, so fewer falls than predicted need not be a fault: precautions may be "
-    "working. Never withdraw one for that reason."
-)
 # No fall at all where this many were expected has a chance of about one in a million.
 _SILENCE = 14
 FEWEST_TO_RECALIBRATE = 20
@@ -47,30 +49,17 @@ def chart_findings(days: pd.DataFrame) -> Iterator[Finding]:
     without_falls = days[to_come == 0]
     if (due := without_falls["expected"].sum()) >= _SILENCE:
         yield Finding(
-            FIX,
-            f"falls: none is reported since {without_falls.index[0]:%Y-%m-%d}, where {due:.0f} "
-            "were expected. Check that reports still arrive, and that `falls.complete` is true.",
+            FIX, MonitoringAlarm.NO_FALLS(since=without_falls.index[0].date(), expected=due)
         )
         return
-    for name in CHARTS:
+    for name, (action, alarm) in _ALARMS.items():
         if days[name].empty or days[name].iloc[-1] < LIMIT:
             continue
         climb = days[(days[name] > 0)[::-1].cummin()[::-1]]
         # An update learns from the climb, and from earlier days too if that has too few falls.
         enough = days.index[to_come >= FEWEST_TO_RECALIBRATE]
         start = min(climb.index[0], max(enough, default=days.index[0])).date()
-        since, falls, expected = (
-            climb.index[0].date(),
-            climb["falls"].sum(),
-            climb["expected"].sum(),
+        falls, expected = climb["falls"].sum(), climb["expected"].sum()
+        yield Finding(
+            action, alarm(count=falls, since=climb.index[0].date(), expected=expected), start
         )
-        count = f"Since {since}, {falls:,} falls were reported where {expected:,.0f} were expected."
-        if name == "more":
-            advice = "Find out whether falls or their reporting rose."
-            yield Finding(RECALIBRATE, f"{count} {advice}", start)
-        elif name == "fewer":
-            advice = "First check that all falls are still reported."
-            yield Finding(RECALIBRATE, f"{count} {advice} {CARE_CHANGES}", start)
-        else:
-            message = f"Since {since}, the scores have not told who would fall, in {falls:,} falls."
-            yield Finding(RETRAIN, message, start)

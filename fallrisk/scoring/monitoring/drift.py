@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from fallrisk.concept_maps import ConceptGraph
-from fallrisk.errors import listing
+from fallrisk.scoring.feed_health import OK
 from fallrisk.scoring.monitoring.findings import FIX, RECALIBRATE, Finding
+from fallrisk.scoring.notices import MonitoringAlarm
 
 LATEST_DAYS, FIRST_DAYS, FEWEST_FIRST_DAYS = 7, 28, 14
 # A share has moved if the change is beyond chance, and also large: by a factor or by points.
@@ -42,12 +43,11 @@ def concept_drift(graph: ConceptGraph, first: pd.DataFrame, latest: pd.DataFrame
 def concept_findings(drift: pd.DataFrame) -> Iterator[Finding]:
     moved = drift[drift["has_moved"]].drop_duplicates("concept")
     changes = [
-        f"{row['concept']} is {row['measure']} in {row['latest']:.1%} (was {row['first']:.1%})"
+        MonitoringAlarm.CONCEPT_MOVED(row.pop("concept"), **{str(k): v for k, v in row.items()})
         for row in moved.to_dict("records")
     ]
     if changes:
-        advice = "Check their sources. If patients or charting have truly changed, retrain."
-        yield Finding(FIX, f"Of the latest windows, {listing(changes, 6)}. {advice}")
+        yield Finding(FIX, MonitoringAlarm.CONCEPTS_MOVED(changes=changes))
 
 
 def code_drift(first: pd.DataFrame, latest: pd.DataFrame) -> pd.DataFrame:
@@ -72,24 +72,20 @@ def code_findings(drift: pd.DataFrame) -> Iterator[Finding]:
         lost = gone["first"].sum()
         is_renamed = unread > lost / 2
         if remapped < lost / 2 and (is_renamed or gone["first"].max() >= _BUSY):
-            cause = "New codes that the map does not read have come" if is_renamed else "Ask why"
-            yield Finding(
-                FIX,
-                f"{source}: {listing(gone['code'], 6)} had {lost:,.0f} records a day, and now "
-                f"{gone['latest'].sum():,.0f}. {cause}.",
-            )
+            alarm = MonitoringAlarm.CODES_RENAMED if is_renamed else MonitoringAlarm.CODES_GONE
+            names, now = list(gone["code"]), gone["latest"].sum()
+            yield Finding(FIX, alarm(str(source), codes=names, before=lost, now=now))
 
 
 def feed_findings(feeds: pd.DataFrame) -> Iterator[Finding]:
-    faulty = feeds[feeds["status"] != "ok"]
+    faulty = feeds[feeds["status"] != OK]
     for source, days in faulty.groupby("source")["day"].nunique().items():
         if days >= _LASTING:
-            yield Finding(FIX, f"{source}: it was silent or thin on {days} of the latest days.")
+            yield Finding(FIX, MonitoringAlarm.FAULTY_FEED(str(source), days=days))
 
 
 def alert_findings(latest: pd.DataFrame, intended: float, patients: int) -> Iterator[Finding]:
     """Against the alert rate in training, among that many patients."""
     rate = float(latest["alert"].mean())
     if _has_moved(intended, rate, patients, latest["stay"].nunique()):
-        message = f"{rate:.0%} of the latest scores are alerts, against {intended:.0%} in training."
-        yield Finding(RECALIBRATE, message)
+        yield Finding(RECALIBRATE, MonitoringAlarm.ALERT_RATE(now=rate, intended=intended))

@@ -12,15 +12,17 @@ import pandas as pd
 from fallrisk.bn import Model
 from fallrisk.errors import InputError
 from fallrisk.etl import Site
+from fallrisk.notices import Notice
 from fallrisk.progress import announce
 from fallrisk.scoring.monitoring import drift
 from fallrisk.scoring.monitoring.charts import chart_findings, daily_charts
 from fallrisk.scoring.monitoring.findings import ACTIONS, FIX, RECALIBRATE, Finding
 from fallrisk.scoring.monitoring.measures import by_month
 from fallrisk.scoring.monitoring.outcomes import with_falls
+from fallrisk.scoring.notices import MonitoringAlarm, MonitoringNote
 from fallrisk.scoring.replay import model_of
-from fallrisk.scoring.store import Store
-from fallrisk.training.record import Training, training_of
+from fallrisk.scoring.store.store import Store
+from fallrisk.training import ModelMetadata, metadata_of
 
 # With fewer, a fault that was there from the start may well not have shown yet.
 FEWEST_FALLS = 50
@@ -33,7 +35,7 @@ class Monitoring:
     """It holds no patient's identifier."""
 
     site: str
-    model: Training
+    model: ModelMetadata
     # One of ACTIONS, "fine", or "too few falls to tell".
     recommendation: str
     # Most urgent first.
@@ -53,6 +55,10 @@ class Monitoring:
         return self.recommendation in ACTIONS
 
     @property
+    def reports_fewer_falls(self) -> bool:
+        return any(found.notice.kind is MonitoringAlarm.FEWER_FALLS for found in self.findings)
+
+    @property
     def extent(self) -> str:
         if self.days.empty:
             return "No day can be judged on its falls yet."
@@ -69,10 +75,10 @@ def in_use(site: Site, store: Store) -> tuple[str, Model]:
     return latest["model"], model_of(store.load(latest["id"]))
 
 
-def review(site: Site, store: Store) -> Monitoring:
+def review_model(site: Site, store: Store) -> Monitoring:
     announce("Reading the scores")
     digest, model = in_use(site, store)
-    training, scores = training_of(model), _scores(site, store, digest)
+    training, scores = metadata_of(model), _scores(site, store, digest)
     announce("Reading the falls")
     outcomes, notes = _outcomes(site, model, scores)
     announce("Measuring")
@@ -82,12 +88,9 @@ def review(site: Site, store: Store) -> Monitoring:
 
     if concepts.empty:
         needed = drift.FEWEST_FIRST_DAYS + drift.LATEST_DAYS
-        notes.append(f"Drift in the records is checked once there are {needed} days of scores.")
+        notes.append(MonitoringNote.TOO_FEW_DAYS(days=needed))
     if is_stale := len(days) and scores["day"].max() - days.index[-1] > _STALE:
-        notes.append(
-            f"Falls are judged only up to {days.index[-1]:%Y-%m-%d}. Move `falls.complete.until` "
-            "on, or give a `lag` in its place."
-        )
+        notes.append(MonitoringNote.OLD_REPORTS(day=days.index[-1]))
     can_tell = days["falls"].sum() >= FEWEST_FALLS and not is_stale
     quiet = "fine" if can_tell else "too few falls to tell"
     return Monitoring(
@@ -99,7 +102,7 @@ def review(site: Site, store: Store) -> Monitoring:
         months=by_month(scores, outcomes),
         days=days,
         concepts=concepts,
-        notes=notes,
+        notes=list(map(str, notes)),
     )
 
 
@@ -118,24 +121,24 @@ def _scores(site: Site, store: Store, digest: str) -> pd.DataFrame:
     return _dated(scores[columns].drop_duplicates(["stay", "time"]).astype({"alert": bool}))
 
 
-def _outcomes(site: Site, model: Model, scores: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+def _outcomes(site: Site, model: Model, scores: pd.DataFrame) -> tuple[pd.DataFrame, list[Notice]]:
     """Never of days that the model learned from, which would flatter it."""
     unseen, notes = scores, []
     for source in model.lineage.everything:
         if source.place == site.name:
             unseen = unseen[~unseen["day"].between(source.first_day, source.last_day)]
     if seen := len(scores) - len(unseen):
-        notes.append(f"Scores left out, as the model learned from their days: {seen:,}.")
+        notes.append(MonitoringNote.LEARNED_FROM(count=seen))
     if not site.settings.falls:
-        notes.append("The site file has no `falls`, so only the records are checked.")
+        notes.append(MonitoringNote.NO_FALLS_SOURCE())
     if unseen.empty or not site.settings.falls:
         return unseen[:0].assign(fell=False, falls=0, expected=0.0), notes
-    outcomes, left_out = with_falls(site, site.settings.falls, unseen)
+    outcomes, left_out = with_falls(site, unseen)
     return outcomes, notes + left_out
 
 
 def _drift(
-    site: Site, store: Store, training: Training, scores: pd.DataFrame
+    site: Site, store: Store, training: ModelMetadata, scores: pd.DataFrame
 ) -> tuple[pd.DataFrame, list[Finding]]:
     scores = scores[scores["is_census"]]
     days = sorted(scores["day"].unique())

@@ -1,6 +1,9 @@
-"""Where runs are kept. Nothing in a store is ever changed or deleted. See docs/store.md."""
+"""The database in which runs are kept. Nothing in it is ever changed or deleted.
 
-from fallrisk.scoring.store.saving import Saved
-from fallrisk.scoring.store.store import Store
+A `Run` comes in, and goes out again singly or with others over a range of times. Start at
+`store.py`. docs/store.md describes the tables.
+"""
 
-__all__ = ["Saved", "Store"]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

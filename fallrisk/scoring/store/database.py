@@ -7,7 +7,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from fallrisk.errors import InputError, StoreError, listing
-from fallrisk.etl.sources.connection import cause, database_url
+from fallrisk.etl.sources import cause, database_url
 from fallrisk.scoring.store import schema
 
 PATIENCE_SECONDS = 120

@@ -8,8 +8,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import sqlalchemy as sa
 
-from fallrisk.garbage import uncollected
-
 _ARROW_TYPES = {
     "str": pa.large_string(),
     "time": pa.timestamp("us", "UTC"),
@@ -42,7 +40,6 @@ def plain(values: pd.Series) -> list[Any]:
     return list(pa.array(values, from_pandas=True).to_pylist())
 
 
-@uncollected()
 def fetched(connection: sa.Connection | None, query: sa.Select[Any], zone: str) -> pd.DataFrame:
     """Typed even if empty. Rows are packed as they come, as Python's take far more memory."""
     dtypes = {c.name: c.info["dtype"] for c in query.selected_columns}

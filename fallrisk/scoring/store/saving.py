@@ -3,23 +3,16 @@
 import json
 from datetime import UTC, datetime
 from hashlib import sha256
-from typing import NamedTuple, cast
+from typing import cast
 
 import sqlalchemy as sa
 
-from fallrisk.garbage import uncollected
-from fallrisk.scoring.run import Run
+from fallrisk.scoring.run import Run, Saved
 from fallrisk.scoring.store import schema
 from fallrisk.scoring.store.frames import cells, plain, to_parquet
 from fallrisk.scoring.store.schema import runs
 
 
-class Saved(NamedTuple):
-    id: int
-    is_new: bool
-
-
-@uncollected()
 def add(connection: sa.Connection, run: Run) -> Saved:
     """The caller is the only writer, so the latest version stays the latest."""
     parts = {

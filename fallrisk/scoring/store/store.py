@@ -10,11 +10,11 @@ import pyarrow as pa
 import sqlalchemy as sa
 
 from fallrisk.errors import InputError
-from fallrisk.scoring.run import Kind, Run
+from fallrisk.scoring.run import Run, RunKind, Saved
 from fallrisk.scoring.store import schema
 from fallrisk.scoring.store.database import Database
 from fallrisk.scoring.store.frames import fetched, from_parquet
-from fallrisk.scoring.store.saving import Saved, add
+from fallrisk.scoring.store.saving import add
 from fallrisk.scoring.store.schema import runs
 
 # An end of a range of prediction times: with a zone, and itself included. None leaves it open.
@@ -84,22 +84,22 @@ class Store:
         )
 
     def scores(
-        self, site: str, first: Bound = None, last: Bound = None, kind: Kind = "scheduled"
+        self, site: str, first: Bound = None, last: Bound = None, kind: RunKind = "scheduled"
     ) -> pd.DataFrame:
         return self._lines(schema.scores, runs.c.model, site, _shown(site, first, last, kind))
 
     def feeds(
-        self, site: str, first: Bound = None, last: Bound = None, kind: Kind = "scheduled"
+        self, site: str, first: Bound = None, last: Bound = None, kind: RunKind = "scheduled"
     ) -> pd.DataFrame:
         return self._lines(schema.feeds, runs.c.time, site, _shown(site, first, last, kind))
 
     def codes(
-        self, site: str, first: Bound = None, last: Bound = None, kind: Kind = "scheduled"
+        self, site: str, first: Bound = None, last: Bound = None, kind: RunKind = "scheduled"
     ) -> pd.DataFrame:
         return self._lines(schema.codes, runs.c.time, site, _shown(site, first, last, kind))
 
     def inputs(
-        self, site: str, first: Bound = None, last: Bound = None, kind: Kind = "scheduled"
+        self, site: str, first: Bound = None, last: Bound = None, kind: RunKind = "scheduled"
     ) -> pd.DataFrame:
         """A concept is missing throughout the runs whose model did not have it."""
         shown = runs.c.id.in_(_shown(site, first, last, kind))
@@ -144,7 +144,7 @@ def _utc(moment: datetime) -> datetime:
     return pd.Timestamp(moment).tz_convert(UTC).to_pydatetime()
 
 
-def _shown(site: str, first: Bound, last: Bound, kind: Kind) -> sa.Select[Any]:
+def _shown(site: str, first: Bound, last: Bound, kind: RunKind) -> sa.Select[Any]:
     place = sa.func.row_number().over(
         partition_by=runs.c.time, order_by=[runs.c.is_backfill, runs.c.version]
     )

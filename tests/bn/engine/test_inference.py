@@ -8,13 +8,12 @@ import numpy as np
 import pandas as pd
 import pyagrum as gum
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from pgmpy.inference import VariableElimination
 
 from fallrisk import InputError, bn
+from fallrisk.bn.cases.evidence import encode
 from fallrisk.bn.engine import Batch, batch
-from fallrisk.bn.evidence import encode
 from tests.bn.networks import agreeing, in_pyagrum, joint, node, random_network, sample
 
 seeds = st.integers(0, 10**6)

@@ -1,9 +1,9 @@
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from fallrisk.bn.exchange import read_cas
 from fallrisk.errors import InputError
+from fallrisk.tables.cells import provenance
 
 
 def read(folder, text):
@@ -29,7 +29,7 @@ def test_cases_keep_their_text_and_lines(tmp_path):
     ]
     assert list(frame.index) == [4, 7, 8]
     assert set(map(str, frame.dtypes)) == {"str"}
-    assert frame.attrs == {"source": str(tmp_path / "ward.cas")}
+    assert provenance(frame) == str(tmp_path / "ward.cas")
 
 
 @pytest.mark.parametrize(

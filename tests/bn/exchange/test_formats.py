@@ -7,8 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from fallrisk.bn.exchange import SUFFIXES, draft, formats, read_network, write_network
 from fallrisk.bn.network import Network, Node

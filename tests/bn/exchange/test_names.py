@@ -1,8 +1,7 @@
 import re
 
 import pytest
-from hypothesis import example, given
-from hypothesis import strategies as st
+from hypothesis import example, given, strategies as st
 
 from fallrisk.bn.exchange import SUFFIXES, Renaming, read_network, write_network
 from fallrisk.bn.network import Network

@@ -5,8 +5,8 @@ from scipy.optimize import approx_fprime
 from sklearn.linear_model import LogisticRegression
 
 from fallrisk import InputError, bn
+from fallrisk.bn.cases.evidence import encode
 from fallrisk.bn.engine import Batch
-from fallrisk.bn.evidence import encode
 from fallrisk.bn.learning.weight_prior import WeightPrior
 from fallrisk.bn.learning.weights import Likelihood, fit_weights
 from fallrisk.bn.logistic import Tilt

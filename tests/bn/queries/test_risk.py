@@ -2,8 +2,7 @@ import numpy as np
 import pandas as pd
 import pyagrum as gum
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from fallrisk import InputError, bn
 from tests.bn.networks import (

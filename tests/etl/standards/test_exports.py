@@ -4,7 +4,7 @@ import pytest
 
 from fallrisk.concept_maps.systems import system_key
 from fallrisk.errors import InputError
-from fallrisk.etl.standards import Export, Origin, recognise, views_with_data
+from fallrisk.etl.sources.standards import Export, Origin, recognise, views_with_data
 from tests.etl.standards import exports
 from tests.etl.standards.test_same_windows import EVERYTHING, FORMS
 

@@ -7,8 +7,8 @@ import pytest
 
 from fallrisk.errors import InputError
 from fallrisk.etl import load_site
-from fallrisk.etl.hospital import read_hospital
-from fallrisk.etl.scope import Scope
+from fallrisk.etl.records.site_records import read_records
+from fallrisk.etl.rows.scope import Scope
 from tests.etl.standards.exports import MAP, coded, write_fhir, write_site
 
 SUBJECT = {"subject": {"reference": "Patient/p1"}}
@@ -304,7 +304,9 @@ def test_only_inpatient_encounters_that_happened_are_stays(export, built):
     found = built(export(*others, expected_end))
     assert found["stay"] == "e1 e1 e1 e1 open open"
     assert set(found.table["years"]) == {74}
-    assert sum(n for fate, n in found.fates("stays").items() if "its standing is" in fate) == 5
+    assert (
+        sum(n for fate, n in found.dispositions("stays").items() if "its standing is" in fate) == 5
+    )
 
 
 def test_a_part_of_a_stay_is_a_transfer_and_its_records_are_the_stays(export, built):
@@ -385,8 +387,8 @@ def test_the_daily_job_notes_whose_a_bad_resource_is_and_goes_on(export, tmp_pat
     site = load_site(write_site(tmp_path, export(stay, dose()) | tables, MAP))
     with (tmp_path / "bulk/MedicationAdministration.ndjson").open("a") as file:
         file.write(f"\n{json.dumps(dose(**fault))}\n")
-    spoilt = read_hospital(site, Scope(is_forgiving=True)).account.spoilt
-    assert {key: ids for key, ids in spoilt.items() if ids} == {("chart", "stay"): {"e1"}}
+    unreadable = read_records(site, Scope(skip_bad_rows=True)).account.unreadable_ids
+    assert {key: ids for key, ids in unreadable.items() if ids} == {("chart", "stay"): {"e1"}}
 
 
 @pytest.mark.parametrize(("visits", "state"), [(3, "under_4"), (4, "from_4")])

@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from fallrisk.errors import InputError
-from fallrisk.etl.sources import Request
-from fallrisk.etl.standards import Export, Origin, views
+from fallrisk.etl.sources.request import Request
+from fallrisk.etl.sources.standards import Export, Origin, views
 from tests.etl.standards.exports import write_omop
 
 CONCEPTS = [
@@ -59,7 +59,9 @@ def test_only_inpatient_visits_are_stays_and_one_under_way_has_no_end(export, bu
     ]
     found = built(export(visit_occurrence=[visit(), *others]))
     assert found["stay"] == "1 1 1 1 3 3"
-    assert sum(n for fate, n in found.fates("stays").items() if "its standing is" in fate) == 1
+    assert (
+        sum(n for fate, n in found.dispositions("stays").items() if "its standing is" in fate) == 1
+    )
 
 
 @pytest.mark.parametrize(

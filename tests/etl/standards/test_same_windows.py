@@ -2,8 +2,7 @@ from datetime import date, datetime, timedelta
 from functools import partial
 
 import pandas as pd
-from hypothesis import example, given, settings
-from hypothesis import strategies as st
+from hypothesis import example, given, settings, strategies as st
 
 from tests.etl.standards import exports
 from tests.etl.standards.exports import Record, Stay

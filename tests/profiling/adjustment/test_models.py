@@ -1,14 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from fallrisk.errors import InputError
 from fallrisk.profiling import Eligibility, adjust
 from fallrisk.profiling.adjustment import fixed_effects
 from fallrisk.profiling.adjustment.wording import summary
-from fallrisk.tables import read_table
+from fallrisk.tables.reading import read_table
 
 EFFECTS = np.linspace(-0.6, 0.6, 20)
 

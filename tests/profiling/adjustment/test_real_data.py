@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from fallrisk.profiling import Eligibility, adjust, validate_adjustment
-from fallrisk.tables import read_table
+from fallrisk.tables.reading import read_table
 
 STROKE = "ID14 ~ cr(AGE, df=3) + SEX + RCONSC + STYPE + RSBP + RVISINF"
 

@@ -7,7 +7,7 @@ import pandas as pd
 import yaml
 
 from fallrisk.profiling import compare_wards
-from fallrisk.workflows.wards import ward_counts
+from fallrisk.workflows.profiling import ward_counts
 
 MAP = """source,code,value,concept,state
 notes,CONFUSED,,confusion,yes

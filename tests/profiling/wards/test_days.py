@@ -5,12 +5,11 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from fallrisk.errors import InputError
 from fallrisk.etl import load_site
-from fallrisk.etl.hospital import read_hospital
+from fallrisk.etl.records.site_records import read_records
 from fallrisk.profiling.wards.counts import site_spans
 from fallrisk.profiling.wards.spans import spans_of
 from tests.profiling.wards.simulation import write_site
@@ -20,7 +19,7 @@ STAY = ["stay", "patient", "ward", "admitted", "discharged"]
 
 
 def spans(folder, settings, **tables):
-    return spans_of(read_hospital(load_site(write_site(folder, settings, **tables))))
+    return spans_of(read_records(load_site(write_site(folder, settings, **tables))))
 
 
 def sums(table, column):
@@ -113,7 +112,7 @@ def test_a_day_after_a_transfer_is_a_phase_of_its_own(tmp_path):
     times = ["2015-02-02 21:00", "2015-02-06 10:00"]
     moves = pd.DataFrame({"stay": 1, "time": times, "ward": "B"})  # the second is a change of bed
     site = write_site(tmp_path, stays=stays, transfers=moves, falls=moves[["stay", "time"]])
-    table = site_spans(read_hospital(load_site(site))).spans
+    table = site_spans(read_records(load_site(site))).spans
     assert table.groupby("phase")["days"].sum().tolist() == pytest.approx([1, 1, 4, 3.25, 1])
 
 

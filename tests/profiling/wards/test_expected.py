@@ -6,10 +6,10 @@ import pytest
 
 from fallrisk.errors import InputError
 from fallrisk.etl import load_site
-from fallrisk.etl.hospital import read_hospital
+from fallrisk.etl.records.site_records import read_records
 from fallrisk.profiling.wards.counts import site_spans
 from fallrisk.profiling.wards.expected import expected_falls
-from fallrisk.workflows.wards import ward_counts
+from fallrisk.workflows.profiling import ward_counts
 from tests.profiling.wards.simulation import WARDS, Ward, compared, simulate
 
 
@@ -54,7 +54,7 @@ def test_what_a_ward_does_or_charts_after_a_fall_is_not_case_mix(tmp_path):
 
 
 def test_a_patients_own_falls_do_not_change_their_expected_falls(tmp_path):
-    site = site_spans(read_hospital(load_site(small(tmp_path))))
+    site = site_spans(read_records(load_site(small(tmp_path))))
     spans, graph = site.spans, site.graph.part({"age", "confusion", "fall"})
     own = spans["patient"] == spans.loc[spans["falls"].idxmax(), "patient"]
     before, after = (

@@ -4,15 +4,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from scipy.special import betaln
 from scipy.stats import chi2, chi2_contingency
 
 import fallrisk
 from fallrisk import InputError, regression
 from fallrisk.regression.bayes.priors import prior_root
-from fallrisk.regression.design import learn_cases
+from fallrisk.regression.formulas.design import learn_cases
 from tests.regression.bayes.wards import admissions
 
 PAPER = regression.Settings(prior="paper")

@@ -3,8 +3,7 @@ from hashlib import sha256
 
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from fallrisk.errors import InputError
 from tests.scoring.store.runs import SITE, assert_same, day, made_run

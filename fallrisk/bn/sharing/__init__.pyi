@@ -1,0 +1,2 @@
+from .disclosure import rounded as rounded
+from .pooling import distinct as distinct

@@ -1,0 +1,38 @@
+from .answers import (
+    AFFIRMATIONS as AFFIRMATIONS,
+    NEGATIONS as NEGATIONS,
+    NO as NO,
+    NON_ANSWERS as NON_ANSWERS,
+    YES as YES,
+)
+from .cells import verbatim as verbatim
+from .graph import (
+    DATA as DATA,
+    FALL as FALL,
+    Arc as Arc,
+    Concept as Concept,
+    ConceptGraph as ConceptGraph,
+    History as History,
+    Name as Name,
+    TimeRule as TimeRule,
+    guideline_graph as guideline_graph,
+)
+from .lines import (
+    ACCEPT as ACCEPT,
+    IGNORE as IGNORE,
+    MAP_COLUMNS as MAP_COLUMNS,
+    NUMBER as NUMBER,
+    Line as Line,
+    lines_as_written as lines_as_written,
+    read_lines as read_lines,
+    starter_lines as starter_lines,
+    starter_map as starter_map,
+)
+from .patterns import ValuePattern as ValuePattern
+from .site_map import Miss as Miss, SiteMap as SiteMap, SourceMap as SourceMap
+from .systems import (
+    code_key as code_key,
+    is_standard as is_standard,
+    system_key as system_key,
+    systems_within as systems_within,
+)

@@ -1,0 +1,3 @@
+from .notices import RowFault as RowFault
+from .site.loading import Site as Site, load_site as load_site
+from .windows.building import Windows as Windows, build_windows as build_windows

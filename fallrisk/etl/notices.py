@@ -1,0 +1,74 @@
+"""What reading a site's records may have to report, and its wording."""
+
+from enum import StrEnum
+
+from fallrisk.notices import Kind
+
+
+class RowFault(StrEnum):
+    """The reasons for setting a row aside that point to a fault in the export."""
+
+    NO_TIME = "it has no time"
+    NO_ADMISSION_TIME = "it has no admission time"
+    ENDS_BEFORE_START = "it ends before it starts"
+    OUTSIDE_STAY = "its time is outside its stay"
+    REPEATED = "it repeats another row"
+
+
+class TableNote(Kind):
+    FILTERED = "The database was asked only for rows that bear on these days."
+    EMPTY_ROWS = "{source}: empty rows skipped: {count}."
+    BROKEN_ROWS = "{source}: rows skipped, as they have too many or too few cells: {count}."
+    FAULTY_ROW = "{where} is faulty: see `fallrisk check`."
+    KEEP_UNMATCHED = "{source}: no {column} is {values}."
+    EMPTY_TIMES = "{source}: empty `{role}` times, taken as on time: {count}."
+    CLOCK_CHANGE = (
+        "{source}: `{role}` times at a change of the clocks, taken as the later: {count}."
+    )
+    DATES_ONLY = "{source}: `{role}` cells with only a date: {count}."
+
+
+class RecordNote(Kind):
+    OPEN_STAYS = "{source}: stays with no discharge, taken as still open: {count}."
+    EMPTY_STOPS = "{source}: empty stops, taken as still running: {count}."
+    OUTSIDE_STAY = (
+        "{source}: most records are timed outside their stay; check `time` and `dates`: {count}."
+    )
+    NO_CODE_MAPPED = (
+        "{source}: it is taken to cover nothing, as the map has none of its codes: {count}."
+    )
+    LOST_ZEROS = (
+        "{source}: the code {code!r} is not mapped, but {line} has {written!r}, which no record "
+        "has. If a spreadsheet dropped zeros, set `code_width`. If the codes differ, give the "
+        "first a line of its own."
+    )
+    UNUSED_WARDS = "{source}.wards: no patient was on {names}."
+    UNUSED_DEPARTMENTS = "cohort.exclude_departments: no patient was in {names}."
+
+
+class WindowNote(Kind):
+    SILENT = "{source}: windows in which it was silent, so its concepts are missing: {count}."
+    DATED_FALLS = "falls: falls with only a date, put at the start of that day: {count}."
+    NEVER_RECORDED = (
+        "No record mentions {names:999}, which therefore read as absent. Map their codes, or list "
+        "under `leave_out` those that are not collected."
+    )
+    NO_TOOL_TOTAL = (
+        "No window has a total for {tool}. It needs the total, or every item, in the map."
+    )
+    OVERLAPPING_STAYS = "stays: begun while the patient's earlier stay was still open: {count}."
+    GAP_IN_FALLS = (
+        "falls: none from {first:%Y-%m-%d} to {last:%Y-%m-%d}, which is unlikely by chance. Check "
+        "that `falls.complete` is true of those days."
+    )
+
+
+class PublishedProtocolNote(Kind):
+    SHORT = "published protocol: stays left out that lasted under 24 hours: {count}."
+    DIED = "published protocol: stays left out that ended in death: {count}."
+    RESUSCITATED = "published protocol: stays left out that had a resuscitation: {count}."
+    NO_COLUMN = "published protocol: `stays` has no `{role}` column, so those stays remain."
+    UNUSABLE_FALL = (
+        "published protocol: stays left out, as their first fall was on admission, or outside the "
+        "cohort or `falls.complete`: {count}."
+    )

@@ -1,0 +1,10 @@
+from .event_rows import EventRows as EventRows
+from .events import Feed as Feed, Findings as Findings, Part as Part, read_feed as read_feed
+from .falls import INJURIES as INJURIES, FallRecords as FallRecords
+from .site_records import (
+    SiteRecords as SiteRecords,
+    read_and_summarise as read_and_summarise,
+    read_records as read_records,
+)
+from .stays import LONGEST_STAY as LONGEST_STAY, Stays as Stays
+from .wards import WardTimeline as WardTimeline

@@ -1,0 +1,206 @@
+"""Sources of coded records, read and mapped to findings about concepts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from fallrisk.arrays import Ints
+from fallrisk.concept_maps import SourceMap
+from fallrisk.errors import InputError
+from fallrisk.etl.notices import RecordNote
+from fallrisk.etl.records.code_mapping import CodedValues, Refuse, distinct_codes, map_codes
+from fallrisk.etl.records.event_rows import (
+    EventRows,
+    Timing,
+    Versions,
+    corrections,
+    read_event_rows,
+    versions_of,
+)
+from fallrisk.etl.records.feed_activity import (
+    FeedActivity,
+    PartActivity,
+    feed_activity,
+    part_activity,
+)
+from fallrisk.etl.records.stay_linkage import UnmatchedIds, check_unmatched
+from fallrisk.etl.records.stays import Stays
+from fallrisk.etl.rows import Account, RowDispositions, Rows, Source, read_in_parts
+from fallrisk.etl.site import STAYS, Coverage, Site
+from fallrisk.tables import NEVER, categorical, seconds
+
+Summary = TypeVar("Summary")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Findings(Timing):
+    """What some records say of one concept, or of one item of a bedside tool."""
+
+    row: Ints  # within their part of the source
+    value: NDArray[Any]  # a state's position, or a tool's points
+
+
+@dataclass(frozen=True)
+class Part:
+    """What is kept of some records once they are mapped."""
+
+    findings: Mapping[str, Findings]  # by concept or `tool.item`
+    unmapped: pd.DataFrame
+    activity: PartActivity
+    dispositions: RowDispositions
+
+
+@dataclass(frozen=True)
+class Feed:
+    """One source's findings, and what is needed to tell where it covers."""
+
+    name: str
+    covers: Coverage | None  # None where the lack of a record never means `no`
+    concepts: set[str]
+    parts: Sequence[Part]
+    activity: FeedActivity
+    unmapped: pd.DataFrame  # system, code, value, problem, records
+
+    @property
+    def silence(self) -> int | None:
+        """After how many seconds without a record it is taken to be down, if ever."""
+        if self.covers is None or self.covers.silence == "any":
+            return None
+        return seconds(self.covers.silence)
+
+    @property
+    def targets(self) -> set[str]:
+        return {target for part in self.parts for target in part.findings}
+
+    def findings(self, target: str) -> list[Findings]:
+        return [part.findings[target] for part in self.parts if target in part.findings]
+
+
+class _ReadPart(NamedTuple, Generic[Summary]):
+    """A part, with what is needed of it only until the whole table has been read."""
+
+    part: Part
+    unmatched: UnmatchedIds
+    timed: int
+    outside_stay: int
+    versions: Versions | None
+    summary: Summary
+
+
+def read_feed(
+    site: Site, name: str, stays: Stays, account: Account, summarise: Callable[[EventRows], Summary]
+) -> tuple[Feed, list[Summary]]:
+    """The feed, and what `summarise` made of each part's rows before their cells were let go."""
+    table = site.settings.events[name]
+    source = stays.source(site, table, "records", name)
+    maps = cache(partial(site.source_map, name))
+    covers = None if table.known_at == "discharge" else table.covers
+
+    def read(rows: Rows) -> _ReadPart[Summary]:
+        events = read_event_rows(rows, table, stays)
+        # What `keep` leaves out may be another feed's rows, which say nothing of this one's health.
+        sent = np.where(events.wanted, events.timing.known, NEVER)
+        part = _mapped(
+            events.coded, events.timing, sent, maps, covers, rows.dispositions, rows.refuse
+        )
+        versions = versions_of(events) if rows.has("id") else None
+        counts = events.unmatched, events.timed, events.outside_stay
+        return _ReadPart(part, *counts, versions, summarise(events))
+
+    parts = read_in_parts(source, account, read)
+    check_unmatched(source, stays, [part.unmatched for part in parts])
+    if 2 * (outside := sum(part.outside_stay for part in parts)) > sum(p.timed for p in parts):
+        account.note(RecordNote.OUTSIDE_STAY(name, outside))
+    feed = _feed(site, name, covers, _corrected(parts), len(stays))
+    for system in set(feed.unmapped["system"]):
+        _check_leading_zeros(source, maps(system), account)
+    if feed.activity.unmapped_span[0] < feed.activity.unmapped_span[1] == NEVER:
+        account.note(RecordNote.NO_CODE_MAPPED(name, len(feed.unmapped)))
+    return feed, [part.summary for part in parts]
+
+
+def facts_feed(site: Site, stays: Stays, account: Account) -> Feed:
+    """The stays' own columns, as records that are known on admission."""
+    names = list(stays.facts)
+    stay = np.tile(np.arange(len(stays), dtype=np.int32), len(names))
+    code = categorical(np.repeat(np.arange(len(names)), len(stays)), names)
+    value = pd.Categorical(pd.concat([pd.Series(c, dtype="str") for c in stays.facts.values()]))
+    dispositions = account.open("records", STAYS, len(stay))
+    dispositions.set_aside(value.codes < 0, "it is empty")
+    admitted, never = stays.admitted[stay], np.full(len(stay), False)
+    coded = CodedValues(categorical(np.full(len(stay), -1), []), code, value, never)
+    timing = Timing(stay=stay, time=admitted, known=admitted, dated=never)
+    maps = cache(partial(site.source_map, STAYS))
+    # An empty cell here is not known, so it covers nothing.
+    part = _mapped(coded, timing, admitted, maps, None, dispositions)
+    return _feed(site, STAYS, None, [part], len(stays))
+
+
+def _mapped(
+    coded: CodedValues,
+    timing: Timing,
+    sent: Ints,
+    maps: Callable[[str], SourceMap],
+    covers: Coverage | None,
+    dispositions: RowDispositions,
+    refuse: Refuse | None = None,
+) -> Part:
+    codes = distinct_codes(coded, maps)
+    mapped = map_codes(coded, codes, maps, dispositions, refuse)
+    narrow = replace(timing, time=_narrowed(timing.time), known=_narrowed(timing.known))
+    findings = {
+        target: Findings(row=row, value=value, **vars(narrow.take(row)))
+        for target, (row, value) in mapped.rows.items()
+    }
+    return Part(
+        findings, mapped.unmapped, part_activity(timing.stay, codes, sent, covers), dispositions
+    )
+
+
+def _narrowed(times: Ints) -> Ints:
+    """Times from 1970 to 2106 fit in half the room."""
+    fit = times.min(initial=0) >= 0 and times.max(initial=0) < 2**32
+    return times.astype(np.uint32) if fit else times
+
+
+def _corrected(read: Sequence[_ReadPart[Any]]) -> list[Part]:
+    """The parts, with each finding withdrawn once a later version of its record is known."""
+
+    def withdrawn(findings: Findings, corrected: Ints) -> Findings:
+        retracted = NEVER if findings.withdrawn is None else findings.withdrawn
+        return replace(findings, withdrawn=np.minimum(retracted, corrected[findings.row]))
+
+    parts = [one.part for one in read]
+    if not (versions := [one.versions for one in read if one.versions]):
+        return parts
+    return [
+        replace(part, findings={name: withdrawn(f, times) for name, f in part.findings.items()})
+        for part, times in zip(parts, corrections(versions), strict=True)
+    ]
+
+
+def _check_leading_zeros(source: Source, source_map: SourceMap, account: Account) -> None:
+    if not (lost := source_map.lost_zeros()):
+        return
+    code, line = lost
+    notice = RecordNote.LOST_ZEROS(
+        source.name, code=code, line=line.origin, written=line.written[2]
+    )
+    if not source.scope.skip_bad_rows:
+        raise InputError(f"{source.site.path}: events.{notice}")
+    account.note(notice)
+    account.note_unreadable(source.name, "", [])
+
+
+def _feed(site: Site, name: str, covers: Coverage | None, parts: list[Part], stays: int) -> Feed:
+    unmapped = pd.concat(part.unmapped for part in parts)
+    unmapped = unmapped.groupby(["system", "code", "value", "problem"]).sum().reset_index()
+    activity = feed_activity([part.activity for part in parts], stays)
+    return Feed(name, covers, site.concepts_in(name), parts, activity, unmapped)

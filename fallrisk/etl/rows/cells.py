@@ -1,0 +1,221 @@
+"""Some of a table's rows, read by the roles of their columns."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import TypeVar
+from zlib import crc32
+
+import numpy as np
+import pandas as pd
+
+from fallrisk.arrays import Bools, Floats, Ints
+from fallrisk.concept_maps import NO, YES
+from fallrisk.errors import InputError, suggestion
+from fallrisk.etl.notices import TableNote
+from fallrisk.etl.rows.account import Account
+from fallrisk.etl.rows.source import Source
+from fallrisk.etl.sources import FAULT, STANDING
+from fallrisk.notices import Kind
+from fallrisk.tables import (
+    NEVER,
+    CellError,
+    DateFormat,
+    FormatEvidence,
+    Times,
+    absent_from,
+    as_numbers,
+    as_text,
+    categorical,
+    find_column,
+    is_among,
+    location,
+    provenance,
+    read_times,
+    shown,
+)
+
+_TIME_ROLES = (
+    *("admitted", "discharged", "born"),
+    *("time", "recorded", "stop", "stop_recorded", "retracted"),
+)
+# Bad rows are skipped only within one of these limits. Beyond both, the whole table is suspect.
+FEW_PATIENTS, _FEW_OF_ALL = 3, 0.02
+Cells = TypeVar("Cells")
+
+
+class Rows:
+    """The rows that `keep` leaves out start as set aside. A role with no column reads as empty."""
+
+    def __init__(
+        self,
+        source: Source,
+        frame: pd.DataFrame,
+        account: Account,
+        date_format: Mapping[str, DateFormat],
+    ) -> None:
+        self.source, self._frame, self._account = source, frame, account
+        self.dispositions = account.open(source.kind, source.name, len(self))
+        self.note(TableNote.EMPTY_ROWS, provenance(frame).empty_rows)
+        self._account_for_broken_rows()
+        self._refuse_faults()
+        # For the questions that only the whole table can answer.
+        self.keep_cells = {name: self._keep(name, only) for name, only in source.table.keep.items()}
+        self.wanted = int(self.kept.sum())
+        self.format_evidence: dict[str, FormatEvidence] = {}
+        self._times = {
+            role: self._read_times(role, date_format.get(role, DateFormat(source.date_order)))
+            for role in filter(self.has, _TIME_ROLES)
+        }
+
+    def __len__(self) -> int:
+        return len(self._frame)
+
+    def has(self, role: str) -> bool:
+        return role in self.source.roles
+
+    @property
+    def kept(self) -> Bools:
+        return self.dispositions.kept
+
+    def set_aside(self, rows: Bools, reason: str) -> None:
+        self.dispositions.set_aside(rows, reason)
+
+    def note(self, kind: Kind, count: int, **details: object) -> None:
+        self._account.note(kind(self.source.name, count, **details))
+
+    def location(self, position: int) -> str:
+        return location(self._frame, self._frame.index[position])
+
+    def identities(self) -> Ints:
+        """A number for each row, shared by those that were made from one row of a file or table."""
+        origin = crc32(location(self._frame).encode()) << 31
+        return origin + self._frame.index.to_numpy(np.int64)
+
+    def column(self, name: str) -> pd.Series:
+        if (found := find_column(self._frame, name)) is None:
+            raise InputError(
+                f"{location(self._frame)}: there is no column {name!r}, which "
+                f"{self.source.site.path.name} names. "
+                + suggestion(name, map(str, self._frame.columns))
+            )
+        return self._frame[found]
+
+    def cells(self, role: str) -> pd.Series:
+        return self.column(self.source.roles[role])
+
+    def text(self, role: str) -> pd.Categorical:
+        if self.has(role):
+            return as_text(self.cells(role))
+        return categorical(np.full(len(self), -1, dtype=np.int8), [])
+
+    def flags(self, role: str, advice: str = "") -> Bools:
+        """A column of yes or no. An empty cell is no, and the role's own name is yes."""
+        if not self.has(role):
+            return np.zeros(len(self), dtype=bool)
+        text = self.text(role)
+        yes = is_among(text, (*YES, role))
+        if (unclear := self.kept & ~yes & ~is_among(text, (*NO, ""))).any():
+            row = int(unclear.argmax())
+            self.refuse(
+                unclear,
+                f"{self.location(row)}: the `{role}` column holds {shown(text[row])}. It takes yes "
+                f"or no, true or false, 1 or 0.{advice}",
+            )
+        return yes
+
+    def numbers(self, role: str) -> Floats:
+        return self._read(role, as_numbers) if self.has(role) else np.full(len(self), np.nan)
+
+    def refuse(self, rows: Bools, message: str, meant: Mapping[str, Iterable[str]] = {}) -> None:
+        """Stop at these faulty rows, or if bad rows are skipped, note whose they are and go on.
+
+        `meant` gives, by role, the ids that the rows stand for if their own are misspelt.
+        """
+        is_few = self.people(rows) <= FEW_PATIENTS or rows.sum() <= _FEW_OF_ALL * len(self)
+        if not (self.source.scope.skip_bad_rows and is_few):
+            raise InputError(message) from None
+        # The message may quote a cell, which could be a name, and notes are stored and printed.
+        self._account.note(TableNote.FAULTY_ROW(where=self.location(int(rows.argmax()))))
+        self.flag_stays(rows & self.kept)
+        for role, ids in meant.items():
+            self._account.note_unreadable(self.source.name, role, ids)
+        if self.source.kind != "stays":  # a stay with a bad cell is still a patient in a bed
+            self.set_aside(rows, "it cannot be read")
+
+    def flag_stays(self, rows: Bools) -> None:
+        """Note whose these rows are: a stay's, or else a patient's. Their scores get a caution."""
+        for role in ("stay", "patient") if rows.any() else ():
+            ids = self.text(role)
+            self._account.note_unreadable(self.source.name, role, map(str, ids[rows].dropna()))
+            rows = rows & (ids.codes < 0)
+
+    def people(self, rows: Bools) -> int:
+        whose = (self.text(role).codes[rows] for role in ("stay", "patient"))
+        return len(set(zip(*whose, strict=True)))
+
+    def timeless(self) -> Bools:
+        """The rows with an empty `time`, less those that were retracted."""
+        is_blank = (self.times("time").end == NEVER) & (self.times("retracted").end == NEVER)
+        timeless: Bools = is_blank & self.has("time")
+        return timeless
+
+    def times(self, role: str) -> Times:
+        never = np.broadcast_to(np.int64(NEVER), len(self))
+        return self._times.get(role, Times(never, never, 0))
+
+    def known(self, happened: Ints, role: str = "recorded") -> Ints:
+        """When each row was known: once it had both happened and been recorded."""
+        if not self.has(role):
+            return happened
+        recorded = self.times(role).end
+        known: Ints = np.maximum(happened, recorded)
+        if (blank := recorded == NEVER).any():
+            self.note(TableNote.EMPTY_TIMES, (happened[blank] < NEVER).sum(), role=role)
+            known[blank] = happened[blank]
+        return known
+
+    def _read(self, role: str, read: Callable[[pd.Series], Cells]) -> Cells:
+        cells = self.cells(role)
+        while True:
+            try:
+                return read(cells)
+            except CellError as error:
+                self.refuse(error.rows, str(error))
+                cells = cells.mask(error.rows)
+
+    def _account_for_broken_rows(self) -> None:
+        """Any cell of a row that has too many or too few may be its id."""
+        if broken := provenance(self._frame).broken_rows:
+            self.note(TableNote.BROKEN_ROWS, len(broken))
+            role = "" if self.source.kind == "stays" else "stay" if self.has("stay") else "patient"
+            self._account.note_unreadable(
+                self.source.name, role, (cell for row in broken for cell in row)
+            )
+
+    def _refuse_faults(self) -> None:
+        if self.source.table.view and FAULT in self._frame:
+            faults = self._frame[FAULT]
+            if (faulty := (faults != "").to_numpy()).any():
+                self.refuse(faulty, faults.iloc[faulty.argmax()])
+
+    def _keep(self, name: str, values: Iterable[str]) -> set[str]:
+        """Set aside the rows with other values, and give those of the values that occur."""
+        cells = as_text(self.column(name))
+        left_out = ~is_among(cells, values)
+        if self.source.table.view and name == STANDING:
+            for n in np.unique(cells.codes[left_out]):
+                standing = cells.categories[n] if n >= 0 else "blank"
+                self.set_aside(cells.codes == n, f"its standing is: {standing}")
+        self.set_aside(left_out, f"`keep` leaves out its {name}")
+        return set(values) - set(absent_from(cells.categories, values))
+
+    def _read_times(self, role: str, date_format: DateFormat) -> Times:
+        times, self.format_evidence[role] = self._read(
+            role, partial(read_times, zone=self.source.site.zone, date_format=date_format)
+        )
+        self.note(TableNote.CLOCK_CHANGE, times.unclear, role=role)
+        if role != "born" and times.start is not times.end:
+            self.note(TableNote.DATES_ONLY, (times.start < times.end).sum(), role=role)
+        return times

@@ -1,0 +1,165 @@
+"""A site: its settings, its concept graph and its map, checked against each other."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from fallrisk.concept_maps import (
+    FALL,
+    NEGATIONS,
+    ConceptGraph,
+    Line,
+    SiteMap,
+    SourceMap,
+    guideline_graph,
+    read_lines,
+    system_key,
+    systems_within,
+)
+from fallrisk.errors import InputError, suggestion
+from fallrisk.etl.site.settings import GraphSettings, SiteFile
+from fallrisk.etl.site.tables import STAYS
+from fallrisk.tables import Document, Location, normalize_text, overlaid
+
+# The columns of a table of windows that are not concepts.
+KEY_COLUMNS = ("stay", "patient", "time", "end", "ward")
+RESULT_COLUMNS = ("years", "tool_score", "falls", "injury")
+
+
+@dataclass(frozen=True)
+class Site:
+    path: Path
+    settings: SiteFile
+    graph: ConceptGraph
+    map: SiteMap
+
+    @property
+    def name(self) -> str:
+        return self.settings.name
+
+    @property
+    def zone(self) -> str:
+        return self.settings.time_zone
+
+    def source_map(self, source: str, system: str = "") -> SourceMap:
+        """The map for a source's records of one system, by default the first that it declares."""
+        if not (table := self.settings.events.get(source)):
+            return self.map.for_source(source, negations=NEGATIONS)
+        system = system or next(iter(table.system), "")
+        return self.map.for_source(source, system, table.negations, table.code_width)
+
+    def concepts_in(self, source: str) -> set[str]:
+        """What a source could speak of, in the systems that it or its own map lines name."""
+        table, key = self.settings.events.get(source), normalize_text(source)
+        systems = {line.system for line in self.map.site_lines if line.source == key}
+        systems = {"", *table.system, *systems} if table and table.columns.system else {""}
+        return set().union(*(self.source_map(source, system).concepts for system in systems))
+
+
+def load_site(path: str | Path) -> Site:
+    """Read and check a site file and its maps. No record is read yet.
+
+    Mistakes that do not depend on each other are reported together.
+    """
+    path = Path(path)
+    if path.is_dir():
+        path /= "site.yaml"
+    document = Document(path)
+    settings, graph = document.checked(SiteFile, document.content), _site_graph(document)
+    if settings is None or graph is None or document.has_mistakes:
+        raise document.refusal()
+    site = Site(path, settings, graph, SiteMap(graph, _map_lines(path, settings, graph)))
+    tool = settings.tool
+    if tool and not any(tool in site.concepts_in(name) for name in (STAYS, *settings.events)):
+        advice = "Map its total or its items, or remove `tool`."
+        document.blame(("tool",), f"no code is mapped to {tool!r}. {advice}")
+        raise document.refusal()
+    return site
+
+
+def _map_lines(path: Path, settings: SiteFile, graph: ConceptGraph) -> list[Line]:
+    lines, mistakes = [], []
+    for file in settings.maps:
+        try:
+            lines += read_lines(file, graph, settings.encoding)
+        except InputError as error:
+            mistakes.append(str(error))
+    if mistakes := mistakes + list(islice(_stray_lines(path, settings, lines), 20)):
+        raise InputError("\n".join(mistakes))
+    return lines
+
+
+def _stray_lines(path: Path, settings: SiteFile, lines: list[Line]) -> Iterator[str]:
+    """A line for a source that is not there, or not in its code system, would never apply."""
+    systems = {STAYS: ""} | {
+        normalize_text(n): system_key("".join(t.system)) for n, t in settings.events.items()
+    }
+    mixed = {
+        normalize_text(name) for name, table in settings.events.items() if table.columns.system
+    }
+    linked = {system for line in lines if line.link for system in systems_within(line.link[0])}
+    for line in filter(lambda line: line.source, lines):
+        if line.source not in systems:
+            yield (
+                f"{line.origin}: {path.name} has no source {line.source!r}. "
+                + suggestion(line.source, systems)
+            )
+        elif line.source in mixed or not line.system:
+            continue
+        elif line.system not in (*systems_within(systems[line.source]), *linked):
+            yield (
+                f"{line.origin}: {path.name} does not give {line.source!r} the system "
+                f"{line.written[1]!r}. Set `system` there, or empty it here."
+            )
+
+
+def _site_graph(document: Document) -> ConceptGraph | None:
+    """The guideline graph with the site's own concepts and arcs."""
+    written = document.content if isinstance(document.content, dict) else {}
+
+    def setting(name: str) -> Any:
+        own = document.checked(GraphSettings, {name: written[name]} if name in written else {})
+        return getattr(own or GraphSettings(), name)
+
+    guideline, concepts, own_arcs = guideline_graph(), setting("concepts"), setting("arcs")
+    content = overlaid(
+        guideline.model_dump(), {"concepts": concepts, "sources": setting("sources")}
+    )
+    # A concept that is written counts as named, even if it has a mistake of its own.
+    names = [*guideline.concepts, *written.get("concepts", ())]
+    names = [name for name in names if isinstance(name, str)]
+
+    def check(location: Location, name: str, choices: list[str]) -> None:
+        if name not in choices:
+            document.blame(location, f"not {name!r}. {suggestion(name, choices)}")
+
+    for name in setting("leave_out"):
+        check(("leave_out",), name, [other for other in names if other != FALL])
+    if tool := setting("tool"):
+        check(("tool",), tool, [name for name, c in content["concepts"].items() if c.get("scale")])
+    arcs = {(arc.parent, arc.child): arc for arc in guideline.arcs}
+    for n, arc in enumerate(own_arcs):
+        check(("arcs", n, "parent"), arc.parent, names)
+        check(("arcs", n, "child"), arc.child, names)
+        arcs[arc.parent, arc.child] = arc
+    for name, fields in concepts.items():
+        if name in (*KEY_COLUMNS, *RESULT_COLUMNS):
+            document.blame(("concepts", name), f"the name {name!r} is taken. Choose another.")
+        elif name not in guideline.concepts and "label" not in fields:
+            hint = suggestion(name, guideline.concepts)
+            document.blame(
+                ("concepts", name, "label"),
+                f"this setting is needed, as the concept is new. {hint}",
+            )
+            del content["concepts"][name]
+        computed = fields.get("computed")
+        of = computed.get("worst_lately") if isinstance(computed, dict) else None
+        if isinstance(of, str) and of not in names:
+            hint = suggestion(of, names)
+            document.blame(("concepts", name), f"there is no concept {of!r}. {hint}")
+    kept = [arc for ends, arc in arcs.items() if set(ends) <= content["concepts"].keys()]
+    return document.checked(ConceptGraph, content | {"arcs": kept})

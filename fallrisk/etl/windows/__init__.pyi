@@ -1,0 +1,13 @@
+from .building import Windows as Windows, build_windows as build_windows, windows_of as windows_of
+from .coverage import silent as silent
+from .features import Features as Features
+from .labels import fall_times as fall_times, label as label
+from .lookback import worst_lately as worst_lately
+from .schedule import (
+    PredictionTimes as PredictionTimes,
+    exclusions as exclusions,
+    prediction_times as prediction_times,
+    scheduled_times as scheduled_times,
+)
+from .shards import portable as portable
+from .trace import DECIDES as DECIDES, Trace as Trace, trace_stay as trace_stay

@@ -1,0 +1,175 @@
+"""A site's records to windows: one row for each stay and prediction time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from fallrisk.arrays import Ints
+from fallrisk.cluster import current_client
+from fallrisk.concept_maps import FALL
+from fallrisk.errors import InputError, listing
+from fallrisk.etl.notices import WindowNote
+from fallrisk.etl.records import INJURIES, Feed, SiteRecords, read_records
+from fallrisk.etl.rows import Account, Scope, period_of
+from fallrisk.etl.site import Site
+from fallrisk.etl.windows.coverage import silent
+from fallrisk.etl.windows.features import Features, FeatureTable
+from fallrisk.etl.windows.labels import label
+from fallrisk.etl.windows.plausibility import implausibilities
+from fallrisk.etl.windows.published import published_windows
+from fallrisk.etl.windows.schedule import PredictionTimes, exclusions, prediction_times
+from fallrisk.etl.windows.shards import Shards, portable
+from fallrisk.notices import Notice
+from fallrisk.progress import announce
+from fallrisk.tables import as_local, categorical
+
+
+@dataclass(frozen=True)
+class Windows:
+    """A site's windows, and an account of how its records became them."""
+
+    site: Site
+    # stay, patient, time, end, ward; each concept; years, tool_score; fall, falls, injury.
+    table: pd.DataFrame
+    # Prediction times outside the cohort: the first five columns, and `reason`.
+    excluded: pd.DataFrame
+    # kind, source, fate, rows. Every row that was read is counted once.
+    account: pd.DataFrame
+    # source, system, code, value, problem, records. The most frequent come first.
+    unmapped: pd.DataFrame
+    # What was assumed or found wanting, with counts.
+    notices: list[Notice]
+    # The bedside tool behind `tool_score`.
+    tool: str | None
+    # If asked for, the published study's windows, with the columns of `table`.
+    published: pd.DataFrame | None = None
+
+    @property
+    def notes(self) -> list[str]:
+        return list(map(str, self.notices))
+
+    @property
+    def concepts(self) -> pd.DataFrame:
+        """Each concept's group, and the share of windows in which it is known."""
+        rows = [
+            (name, concept.group, self.table[name].count() / max(len(self.table), 1))
+            for name, concept in self.site.graph.concepts.items()
+        ]
+        return pd.DataFrame(rows, columns=["concept", "group", "known"])
+
+
+def build_windows(
+    site: Site, between: tuple[int, int] | None = None, *, published: bool = False
+) -> Windows:
+    """Windows for the site's period, or with prediction times `between` two instants, inclusive."""
+    scope = Scope(*between) if between else period_of(site)
+    if current_client() is None:
+        return windows_of(read_records(site, scope), between, published=published)
+    shards = Shards()
+    records = read_records(portable(site), scope, shards.read)
+    built = windows_of(records, between, published=published, work_out=shards.table)
+    return replace(built, site=site)
+
+
+def windows_of(
+    records: SiteRecords,
+    between: tuple[int, int] | None = None,
+    *,
+    published: bool = False,
+    work_out: Callable[[Features, str | None], FeatureTable] = Features.table,
+) -> Windows:
+    site, stays, _, feeds, _, account = records
+    announce("Building windows")
+    first, after = site.settings.period.bounds(site.zone)
+    period = between or (first, after - 1 if site.settings.period.until else records.last_movement)
+    scheduled = prediction_times(stays, site.settings.schedule, site.zone, *period)
+    times, excluded = _eligible(records, scheduled)
+    tool = _tool(site, feeds)
+
+    features = work_out(Features(records, times), tool)
+    table = _labelled(records, times, features.table, account)
+    _account_for_feeds(records, times, features.used_rows)
+    # The daily job checks its feeds itself, and a few days are too few for these signs.
+    if not (stays.scope.is_short and stays.scope.skip_bad_rows):
+        for notice in implausibilities(records, table, tool):
+            account.note(notice)
+
+    def tabulate(these: PredictionTimes) -> pd.DataFrame:
+        """The account is of the scheduled windows alone."""
+        return _labelled(records, these, work_out(Features(records, these), tool).table, Account())
+
+    paper = published_windows(records, period, table, tabulate) if published else None
+    return Windows(
+        site, table, excluded, account.table(), _unmapped(feeds), account.notices, tool, paper
+    )
+
+
+def _labelled(
+    records: SiteRecords, times: PredictionTimes, features: pd.DataFrame, account: Account
+) -> pd.DataFrame:
+    site, columns, labels = records.site, dict(features.items()), label(records, times, account)
+    results = {
+        "years": records.stays.age(times.stay, times.time, site.zone),
+        "tool_score": columns.pop("tool_score"),
+        FALL: categorical(labels.fall, site.graph.concepts[FALL].states),
+        "falls": labels.falls,
+        "injury": categorical(labels.injury, INJURIES),
+    }
+    return pd.DataFrame(_keys(records, times) | columns | results, copy=False)
+
+
+def _account_for_feeds(records: SiteRecords, times: PredictionTimes, used_rows: list[Ints]) -> None:
+    parts = (part for feed in records.feeds for part in feed.parts)
+    for part, rows in zip(parts, used_rows, strict=True):
+        part.dispositions.keep_only(rows, "it counts at no prediction time")
+    for feed in records.feeds:
+        records.account.note(WindowNote.SILENT(feed.name, silent(feed, times.time).sum()))
+
+
+def _eligible(
+    records: SiteRecords, scheduled: PredictionTimes
+) -> tuple[PredictionTimes, pd.DataFrame]:
+    site, stays, wards, _, _, account = records
+    dispositions = account.open("windows", "schedule", len(scheduled))
+    reasons = exclusions(site, stays, wards.known, scheduled)
+    for reason, windows in reasons.items():
+        dispositions.set_aside(windows, reason)
+    kept = dispositions.kept
+    stays.dispositions.keep_only(
+        stays.row[scheduled.stay], "it has no prediction time in the period"
+    )
+    stays.dispositions.keep_only(stays.row[scheduled.stay[kept]], "it is never in the cohort")
+    why = np.select([windows[~kept] for windows in reasons.values()], list(reasons), "")
+    excluded = pd.DataFrame(_keys(records, scheduled[~kept]) | {"reason": why})
+    return scheduled[kept], excluded
+
+
+def _keys(records: SiteRecords, times: PredictionTimes) -> dict[str, object]:
+    site, stays, wards, *_ = records
+    return {
+        "stay": categorical(times.stay, stays.ids),
+        "patient": stays.patient[times.stay],
+        "time": as_local(times.time, site.zone),
+        "end": as_local(times.end, site.zone),
+        "ward": wards.known.ward[wards.known.spell(times.stay, times.time)],
+    }
+
+
+def _tool(site: Site, feeds: list[Feed]) -> str | None:
+    """The bedside tool that the site names, or else the one that its records hold."""
+    recorded = {target.partition(".")[0] for feed in feeds for target in feed.targets}
+    tools = [name for name, c in site.graph.concepts.items() if c.scale and name in recorded]
+    if len(tools) > 1 and not site.settings.tool:
+        raise InputError(f"{site.path}: the records hold {listing(tools)}. Set `tool` to one.")
+    return site.settings.tool or next(iter(tools), None)
+
+
+def _unmapped(feeds: list[Feed]) -> pd.DataFrame:
+    columns = ["source", "system", "code", "value", "problem", "records"]
+    tables = [feed.unmapped.assign(source=feed.name)[columns] for feed in feeds]
+    table = pd.concat(tables) if tables else pd.DataFrame(columns=columns)
+    return table.sort_values(["records", "source"], ascending=[False, True], ignore_index=True)

@@ -1,0 +1,1 @@
+from .rules import RULES as RULES

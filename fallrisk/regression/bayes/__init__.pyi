@@ -1,0 +1,2 @@
+from .analysis import TABLES as TABLES
+from .study import regress as regress

@@ -1,0 +1,1 @@
+from .diagnostics import autocovariance as autocovariance

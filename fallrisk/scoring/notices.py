@@ -1,0 +1,56 @@
+"""What may be wrong with a score or with the model in use, and its wording."""
+
+from fallrisk.notices import Kind
+
+CARE_CHANGES = (
+    "Alerts change care, so fewer falls than predicted need not be a fault: precautions may be "
+    "working. Never withdraw one for that reason."
+)
+_FALLS = "Since {since}, {count} falls were reported where {expected:,.0f} were expected. "
+_CODES = "{source}: {codes:6} had {before:,.0f} records a day, and now {now:,.0f}. "
+
+
+class Caution(Kind):
+    """Why a patient's risk may rest on less than it should."""
+
+    STALE_STAYS = "the list of patients may be out of date"
+    STALE_TRANSFERS = "the list of transfers may be out of date"
+    SILENT = "no recent records from {source}"
+    FEWER_THAN_USUAL = "{source} has fewer records than usual"
+    STALLED = "{source} has had few records for {hours} hours"
+    QUIET_WARDS = "{source} has few records from {wards:999}"
+    FEWER_THAN_IN_TRAINING = "{source} gives fewer findings than when the model was trained"
+    OWN_ROW_UNREADABLE = "one of this patient's rows in {source} could not be read"
+    SOME_ROW_UNREADABLE = "a row in {source} could not be read"
+
+
+class MonitoringAlarm(Kind):
+    NO_FALLS = (
+        "falls: none is reported since {since}, where {expected:.0f} were expected. Check that "
+        "reports still arrive, and that `falls.complete` is true."
+    )
+    MORE_FALLS = _FALLS + "Find out whether falls or their reporting rose."
+    FEWER_FALLS = _FALLS + "First check that all falls are still reported. " + CARE_CHANGES
+    NO_RANKING = "Since {since}, the scores have not told who would fall, in {count} falls."
+    CONCEPT_MOVED = "{source} is {measure} in {latest:.1%} (was {first:.1%})"
+    CONCEPTS_MOVED = (
+        "Of the latest windows, {changes:6}. Check their sources. If patients or charting have "
+        "truly changed, retrain."
+    )
+    CODES_RENAMED = _CODES + "New codes that the map does not read have come."
+    CODES_GONE = _CODES + "Ask why."
+    FAULTY_FEED = "{source}: it was silent or thin on {days} of the latest days."
+    ALERT_RATE = "{now:.0%} of the latest scores are alerts, against {intended:.0%} in training."
+
+
+class MonitoringNote(Kind):
+    TOO_FEW_DAYS = "Drift in the records is checked once there are {days} days of scores."
+    OLD_REPORTS = (
+        "Falls are judged only up to {day:%Y-%m-%d}. Move `falls.complete.until` on, or give a "
+        "`lag` in its place."
+    )
+    NO_FALLS_SOURCE = "The site file has no `falls`, so only the records are checked."
+    LEARNED_FROM = "Scores left out, as the model learned from their days: {count}."
+    OUTSIDE_STAY = "Scores left out, as their stay no longer covers their time: {count}."
+    UNREPORTED = "Scores left out, as fall reports are not complete for them: {count}."
+    UNSCORED_FALLS = "Falls left out, as their window had no score or an earlier fall: {count}."

@@ -1,0 +1,148 @@
+"""A site's records and its model to scores, and those to a run for each prediction time."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from fallrisk import bn
+from fallrisk.arrays import Bools, positions
+from fallrisk.bn import model_text
+from fallrisk.concept_maps import FALL
+from fallrisk.etl import Site
+from fallrisk.etl.site import KEY_COLUMNS
+from fallrisk.scoring.census import take_census
+from fallrisk.scoring.feed_health import SILENT, FeedStatus
+from fallrisk.scoring.patients import score_patients
+from fallrisk.scoring.protocol import protocol_of
+from fallrisk.scoring.run import SCORE_TYPES, Run, Scores, listed_by_row
+from fallrisk.tables import DAY, as_local, instants, later_on_the_clock, seconds
+from fallrisk.training import FALLING, check_for_scoring, metadata_of, mismatches
+
+NOT_IN_A_BED = "this stay was not in a bed at that time"
+
+
+class Deployment:
+    """A model at a site that it suits. It holds no record and no time, and never changes."""
+
+    def __init__(self, site: Site, model: bn.Model) -> None:
+        self.site, self.model, self.metadata = site, model, metadata_of(model)
+        self.notices = check_for_scoring(self.metadata, site)
+        self.protocol = protocol_of(site)
+
+
+class ScoredPeriod:
+    """The scores at every prediction time from `first` to `last`, of all stays or of some.
+
+    The feeds are always tested on the whole hospital, so a stay's score is the same either way.
+    """
+
+    def __init__(
+        self, deployment: Deployment, first: int, last: int, stays: Collection[str] | None = None
+    ) -> None:
+        self._deployment = deployment
+        model, metadata, protocol = deployment.model, deployment.metadata, deployment.protocol
+        self._census = census = take_census(deployment.site, metadata, first, last)
+
+        def asked_for(table: pd.DataFrame) -> Bools:
+            return (
+                np.full(len(table), True) if stays is None else table["stay"].isin(stays).to_numpy()
+            )
+
+        inputs = _with_risk_before(model, census.inputs[asked := asked_for(census.inputs)])
+        self._inputs = inputs[current := instants(inputs["time"]) >= first]
+        self._cautions = {c: rows[asked][current] for c, rows in census.cautions.items()}
+        scored = self._inputs[list(KEY_COLUMNS)].assign(
+            caution=listed_by_row(self._cautions, len(self._inputs))
+        )
+        if len(scored):
+            scored = scored.join(score_patients(model, metadata, protocol, self._inputs))
+        when = instants(census.unscored["time"])
+        tables = [
+            scored,
+            census.unscored[asked_for(census.unscored) & (when >= first) & (when <= last)],
+        ]
+        if absent := sorted(set(stays or ()).difference(*(table["stay"] for table in tables))):
+            time = as_local(np.full(len(absent), last), deployment.site.zone)
+            tables.append(pd.DataFrame({"stay": absent, "time": time, "no_score": NOT_IN_A_BED}))
+        self.table = self._in_stored_form(pd.concat(tables))
+
+    @cached_property
+    def scores(self) -> Scores:
+        deployment, windows = self._deployment, self._census.windows
+        notices = (
+            *deployment.notices,
+            *deployment.model.notes,
+            *mismatches(deployment.metadata, windows),
+        )
+        counts = Counter({caution: int(rows.sum()) for caution, rows in self._cautions.items()})
+        return Scores(
+            self.table,
+            deployment.site.name,
+            deployment.metadata.threshold,
+            has_protocol=bool(deployment.protocol.protocol),
+            notes=(*map(str, notices), *windows.notes),
+            cautions=dict((+counts).most_common()),
+        )
+
+    def stale_sources(self, time: int) -> list[str]:
+        """The silent sources, if they are most, so that a score would rest on little but age."""
+        watched = sum(table.is_watched for table in self._deployment.site.settings.events.values())
+        silent = [feed.source for feed in self._census.feeds_at(time) if feed.status == SILENT]
+        return silent if 2 * len(silent) > watched else []
+
+    def runs(self, *, is_backfill: bool = False) -> Iterator[Run]:
+        deployment, census = self._deployment, self._census
+        names = [name for name in deployment.site.graph.concepts if name != FALL]
+        inputs = self._inputs[["stay", "tool_score", "risk_before", *names]]
+        inputs = inputs.astype(dict.fromkeys(names, "str"))
+        rows_at = positions(instants(self._inputs["time"]))
+        model, mapping = model_text(deployment.model), deployment.protocol.model_dump_json()
+        for time, scores in self.table.groupby(instants(self.table["time"])):
+            assert isinstance(time, int)
+            is_scheduled = time in census.scheduled
+            feeds = pd.DataFrame(census.feeds_at(time), columns=FeedStatus._fields)
+            detail = [str(feed.caution or "") for feed in census.feeds_at(time)]
+            yield Run(
+                site=deployment.site.name,
+                time=scores["time"].iloc[0],
+                kind="scheduled" if is_scheduled else "admission",
+                is_backfill=is_backfill,
+                model=model,
+                mapping=mapping,
+                scores=scores.reset_index(drop=True),
+                inputs=inputs.iloc[rows_at.get(time, [])].reset_index(drop=True),
+                feeds=feeds.drop(columns=["caution", "wards"]).assign(detail=detail),
+                codes=self._codes(time, scores["stay"] if is_scheduled else scores["stay"][:0]),
+                account=census.windows.account,
+                notes=tuple(self.scores.notes),
+            )
+
+    def _codes(self, time: int, stays: pd.Series) -> pd.DataFrame:
+        """How many records of each code became known about these stays in the last day."""
+        codes = self._census.recent_codes
+        start, stop = codes["known"].searchsorted([time - DAY, time], side="right")
+        recent = codes.iloc[start : stop if len(stays) else start]
+        recent = recent[recent["stay"].isin(stays)]
+        return recent.groupby(["source", "code", "mapped"]).size().reset_index(name="records")
+
+    def _in_stored_form(self, scores: pd.DataFrame) -> pd.DataFrame:
+        scores = scores.reindex(columns=list(SCORE_TYPES))
+        scores = scores.astype({name: kind for name, kind in SCORE_TYPES.items() if kind != "time"})
+        scores = scores.fillna({name: "" for name, kind in SCORE_TYPES.items() if kind == "str"})
+        # As it was known then, and not cut short by a discharge that has happened since.
+        length = seconds(self._deployment.site.settings.schedule.length)
+        scores["end"] = later_on_the_clock(scores["time"], length)
+        order = ["time", "ward", "risk", "stay"]
+        return scores.sort_values(order, ascending=[True, True, False, True], ignore_index=True)
+
+
+def _with_risk_before(model: bn.Model, table: pd.DataFrame) -> pd.DataFrame:
+    """With each stay's risk at the same time on the day before, if it had a window then."""
+    table = table.astype({"stay": "str"})
+    now = pd.MultiIndex.from_arrays([table["stay"], table["time"]])
+    before = pd.MultiIndex.from_arrays([table["stay"], later_on_the_clock(table["time"], -DAY)])
+    risks = bn.predict(model, table, FALLING)["risk"].set_axis(now)
+    return table.assign(risk_before=risks.reindex(before).to_numpy())

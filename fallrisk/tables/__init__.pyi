@@ -1,0 +1,73 @@
+from .cells import (
+    CellError as CellError,
+    Provenance as Provenance,
+    absent_from as absent_from,
+    as_numbers as as_numbers,
+    as_text as as_text,
+    categorical as categorical,
+    find_column as find_column,
+    is_among as is_among,
+    location as location,
+    normalize_text as normalize_text,
+    number as number,
+    provenance as provenance,
+    required_column as required_column,
+    shown as shown,
+    spelling as spelling,
+    with_provenance as with_provenance,
+)
+from .clocks import (
+    DAY as DAY,
+    NEVER as NEVER,
+    as_local as as_local,
+    clock_reading as clock_reading,
+    instants as instants,
+    keyed as keyed,
+    later_on_the_clock as later_on_the_clock,
+    local_time as local_time,
+    localised as localised,
+    seconds as seconds,
+    time_of as time_of,
+)
+from .files import (
+    matching_files as matching_files,
+    read_text as read_text,
+    replacing as replacing,
+    require_file as require_file,
+    write_text as write_text,
+)
+from .formats import (
+    EXCEL as EXCEL,
+    MOST_COLUMNS as MOST_COLUMNS,
+    PARQUET as PARQUET,
+    ReadOptions as ReadOptions,
+    explaining as explaining,
+    open_table as open_table,
+)
+from .reading import (
+    PART_ROWS as PART_ROWS,
+    as_frame as as_frame,
+    read_categories as read_categories,
+    read_parts as read_parts,
+    read_table as read_table,
+)
+from .settings import (
+    DURATION as DURATION,
+    UNANSWERED as UNANSWERED,
+    Document as Document,
+    Duration as Duration,
+    Location as Location,
+    Settings as Settings,
+    overlaid as overlaid,
+    read_settings as read_settings,
+)
+from .time_spellings import DateOrder as DateOrder
+from .times import (
+    DateFormat as DateFormat,
+    FormatEvidence as FormatEvidence,
+    Times as Times,
+    as_times as as_times,
+    read_times as read_times,
+    settle_format as settle_format,
+)
+from .writing import check_table_path as check_table_path, write_table as write_table

@@ -1,0 +1,161 @@
+"""Whether a site, or another model, still means by each concept what a model took it to mean."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cache
+from itertools import product
+
+from fallrisk.bn import Model
+from fallrisk.bn.cases import refuse_repeats
+from fallrisk.concept_maps import FALL, Concept, ConceptGraph, Line, SiteMap, lines_as_written
+from fallrisk.errors import UnsuitedModelError, listing
+from fallrisk.etl import Site, Windows
+from fallrisk.etl.site import STAYS, Schedule
+from fallrisk.notices import Notice
+from fallrisk.tables import normalize_text
+from fallrisk.training.metadata import ModelMetadata, map_lines, metadata_of, source_of
+from fallrisk.training.notices import CompatibilityNote
+
+# What a concept's states mean. Models that differ in these can be neither exchanged nor pooled.
+_DEFINING = ("states", "cuts", "computed")
+
+
+def definitions(graph: ConceptGraph, schedule: Schedule, *also: str) -> dict[str, object]:
+    """All that gives a table of windows its meaning, by the name of each setting."""
+    return {"schedule.length": schedule.length} | {
+        f"{name}.{field}": getattr(concept, field)
+        for name, concept in graph.concepts.items()
+        for field in (*_DEFINING, *also)
+    }
+
+
+def differing(one: Mapping[str, object], other: Mapping[str, object]) -> list[str]:
+    """The `definitions` that both have, and that are not the same."""
+    return [name for name, value in one.items() if other.get(name, value) != value]
+
+
+def check_prior(model: Model, windows: Windows) -> ModelMetadata:
+    """Refuse a model that does not suit these windows, or that has learned from them already."""
+    _check_definitions(training := metadata_of(model), windows.site)
+    remedy = "Set a `period` that starts after that, or use another model."
+    refuse_repeats([source_of(windows)], model.lineage.everything, remedy)
+    return training
+
+
+def check_for_scoring(training: ModelMetadata, site: Site) -> list[Notice]:
+    """Refuse a model that does not suit the site, or else give what a user should know."""
+    _check_definitions(training, site)
+    if training.site != site.name:
+        return [CompatibilityNote.OTHER_SITE(training.site)]
+    changed = _changed(training, site, "codes", "plausible")
+    changed += [
+        f"{name}, which is now left out"
+        for name in site.settings.leave_out
+        if name in training.graph.concepts
+    ]
+    changed += [
+        f"{name}.scale.items"
+        for name, was in training.graph.concepts.items()
+        if (now := site.graph.concepts.get(name)) and _items(was) != _items(now)
+    ]
+    changed += ["time_zone"] * (training.time_zone != site.zone)
+    is_the_same_map = training.map == map_lines(site)
+    changed = changed or ([] if is_the_same_map else list(_reread(training, site)))
+    if changed := changed or _without_a_source(training, site):
+        raise UnsuitedModelError(
+            f"{site.path}: the model was trained with another meaning of {listing(changed, 5)}. "
+            "Restore that, or train again."
+        )
+    notices = [] if is_the_same_map else [CompatibilityNote.NEW_MAP_LINES()]
+    return notices + [CompatibilityNote.OTHER_COHORT()] * (training.cohort != site.settings.cohort)
+
+
+def mismatches(training: ModelMetadata, windows: Windows) -> list[Notice]:
+    """The concepts that only one of a model and a site has."""
+    known = {name for name in windows.site.graph.concepts if windows.table[name].count()} | {FALL}
+    modelled = set(training.graph.concepts)
+    found = {
+        CompatibilityNote.NOT_RECORDED: modelled - known,
+        CompatibilityNote.NOT_MODELLED: known - modelled,
+    }
+    return [kind(training.site, names=sorted(names)) for kind, names in found.items() if names]
+
+
+def _check_definitions(training: ModelMetadata, site: Site) -> None:
+    """Another hospital may score at its own hour and chart in its own way. The same one may not."""
+    changed = _changed(training, site)
+    if training.site == site.name:
+        changed = _changed(training, site, "time") or ["schedule"] * (
+            training.schedule != site.settings.schedule
+        )
+    if changed:
+        raise UnsuitedModelError(
+            f"{site.path}: the model from {training.site} was trained with another "
+            f"{listing(changed)}. Restore that, or train again."
+        )
+
+
+def _changed(training: ModelMetadata, site: Site, *also: str) -> list[str]:
+    was = definitions(training.graph, training.schedule, *also)
+    return differing(was, definitions(site.graph, site.settings.schedule, *also))
+
+
+def _without_a_source(training: ModelMetadata, site: Site) -> list[str]:
+    """As when a source or its `system` is taken out, which leaves the map as it was."""
+    if any(table.columns.system for table in site.settings.events.values()):
+        return []  # its rows may be in any system, and so give any concept
+    lost = {name for name, share in training.usual.items() if share}
+    for source in (*site.settings.events, STAYS):
+        lost -= site.concepts_in(source)
+    return [f"{name}, which no source now gives" for name in sorted(lost)]
+
+
+def _items(concept: Concept) -> object:
+    return concept.scale and concept.scale.items
+
+
+def _reread(training: ModelMetadata, site: Site) -> Iterator[str]:
+    """The codes that the old map read, and the new one reads otherwise. New codes are welcome."""
+    old = replace(site, map=SiteMap(site.graph, lines_as_written(training.map, site.graph)))
+    in_both = set(training.map) & set(map_lines(site))
+    altered = [
+        ln for ln in (*old.map.site_lines, *site.map.site_lines) if ln.written not in in_both
+    ]
+    sources = {normalize_text(name): name for name in (STAYS, *site.settings.events)}
+    yield from (
+        f"the source {name}" for name in sorted({ln.source for ln in altered} - {"", *sources})
+    )
+
+    patterns = [line.code for line in altered if not line.code.is_exact]
+    altered += [ln for ln in old.map.lines if any(p.matches(_codes(ln)[0]) for p in patterns)]
+    for key, name in sources.items():
+        table, changed = site.settings.events.get(name), set()
+        maps = cache(lambda system, n=name: (old.source_map(n, system), site.source_map(n, system)))
+        for line in (line for line in altered if line.source in ("", key)):
+            # A line for a standard code also acts through the lines that link to it.
+            both = maps(line.system if not line.source or (table and table.columns.system) else "")
+            for code, value in product(_codes(line), _values(line)):
+                was, now = (_of_the_model(training, one.read(code, value)) for one in both)
+                if was and was != now:
+                    changed.add(code)
+        yield from (f"the code {code!r} in {name}" for code in sorted(changed))
+
+
+def _of_the_model(training: ModelMetadata, reading: object) -> dict[str, float]:
+    said = reading if isinstance(reading, dict) else {}
+    return {t: says for t, says in said.items() if t.partition(".")[0] in training.graph.concepts}
+
+
+def _codes(line: Line) -> tuple[str, ...]:
+    """Codes that the line matches."""
+    return (
+        (line.code.text,)
+        if line.code.is_exact
+        else line.code.ends or (line.code.text.replace("*", ""),)
+    )
+
+
+def _values(line: Line) -> list[str]:
+    """Values that the line matches: its text, the ends of its range, or a few for any."""
+    ends = [repr(end) for end in (line.value.low, line.value.high) if abs(end) < float("inf")]
+    return ends or ([line.value.text] if line.value.text else ["", "0", "1", "15", "25"])

@@ -1,0 +1,135 @@
+"""What a site's model records of its training."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from datetime import date
+from importlib.metadata import version
+from typing import Annotated, Literal
+
+import numpy as np
+import pandas as pd
+import pydantic
+
+from fallrisk.arrays import Floats
+from fallrisk.bn import Model
+from fallrisk.bn.cases import Source
+from fallrisk.concept_maps import FALL, MAP_COLUMNS, ConceptGraph
+from fallrisk.errors import InputError, listing
+from fallrisk.etl import Site, Windows
+from fallrisk.etl.site import Cohort, Schedule
+from fallrisk.notices import Notice
+from fallrisk.training.concept_choice import PRECAUTIONS
+from fallrisk.training.thresholds import AlertRule
+
+FallNode = Literal["logistic", "table"]
+FALLING = f"{FALL}=yes"
+_MapLine = Annotated[
+    tuple[str, ...], pydantic.Field(min_length=len(MAP_COLUMNS), max_length=len(MAP_COLUMNS))
+]
+
+
+class ModelMetadata(pydantic.BaseModel):
+    """Kept in the model file. It holds no patient row, path, query or database address."""
+
+    site: str
+    fallrisk_version: str
+    first_day: date
+    last_day: date
+    windows: int
+    patients: int
+    labelled_windows: int
+    windows_with_a_fall: int
+    patients_who_fell: int
+    fall_node: FallNode
+    # The sites whose models were its prior, nearest first.
+    prior_sites: list[str]
+    # A risk above the threshold is an alert. It gave `alert_rate` on the training windows.
+    threshold: float
+    threshold_rule: str
+    alert_rate: float
+    tool: str | None
+    notes: list[str]
+    time_zone: str
+    schedule: Schedule
+    cohort: Cohort
+    graph: ConceptGraph
+    map: list[_MapLine]
+    # By concept, the share of windows with a finding, against which a feed is judged.
+    usual: dict[str, float] = {}
+
+    @property
+    def basis(self) -> str:
+        if self.labelled_windows:
+            return f"{self.windows_with_a_fall:,} windows with a fall at {self.site}"
+        return f"prior only ({listing(self.prior_sites) or 'assumed'}): no local fall was used"
+
+
+def recorded(
+    model: Model,
+    windows: Windows,
+    graph: ConceptGraph,
+    risks: Floats,
+    alerts: AlertRule,
+    notices: list[Notice],
+) -> Model:
+    """The model with its record and its threshold, given its risk for each window."""
+    site, table = windows.site, windows.table
+    ours = source_of(windows)
+    threshold = alerts.threshold(windows, risks, np.ones(len(table), dtype=bool))
+    charted = [name for name, concept in graph.concepts.items() if concept.time]
+    record = ModelMetadata(
+        site=site.name,
+        fallrisk_version=version("fallrisk"),
+        first_day=table["time"].min().date(),
+        last_day=table["time"].max().date(),
+        windows=len(table),
+        patients=table["patient"].nunique(),
+        labelled_windows=int(table[FALL].count()),
+        windows_with_a_fall=int((table[FALL] == "yes").sum()),
+        patients_who_fell=table["patient"][table[FALL] == "yes"].nunique(),
+        fall_node="logistic" if model.outcome else "table",
+        prior_sites=list(
+            dict.fromkeys(source.place for source in model.lineage.inherited if source != ours)
+        ),
+        threshold=threshold,
+        threshold_rule=str(alerts),
+        alert_rate=float((risks > threshold).mean()),
+        tool=windows.tool,
+        notes=list(map(str, notices)),
+        time_zone=site.zone,
+        schedule=site.settings.schedule,
+        cohort=site.settings.cohort,
+        graph=graph,
+        map=map_lines(site),
+        usual=findings_in(table, graph, [n for n in charted if n in table])
+        .mean()
+        .round(3)
+        .to_dict(),
+    )
+    groups = {name: concept.group for name, concept in graph.concepts.items()}
+    about = record.model_dump(mode="json")
+    return replace(model, groups=groups, responses=(PRECAUTIONS,), about=about)
+
+
+def findings_in(table: pd.DataFrame, graph: ConceptGraph, names: list[str]) -> pd.DataFrame:
+    """Whether a record stands behind each state, as it does not behind a `no` for lack of one."""
+    rules = {name: graph.concepts[name].time for name in names}
+    least = {name: int(bool(rule and rule.absent == "no")) for name, rule in rules.items()}
+    return pd.DataFrame({n: table[n].cat.codes >= least[n] for n in names}, table.index)
+
+
+def source_of(windows: Windows) -> Source:
+    days = (f"{time:%Y-%m-%d}" for time in windows.table["time"].agg(["min", "max"]))
+    return Source("", windows.site.name, *days)
+
+
+def metadata_of(model: Model) -> ModelMetadata:
+    try:
+        return ModelMetadata.model_validate(model.about)
+    except pydantic.ValidationError:
+        raise InputError("This is not a site's model. Make one with `fallrisk train`.") from None
+
+
+def map_lines(site: Site) -> list[tuple[str, ...]]:
+    return sorted(line.written for line in site.map.site_lines)
