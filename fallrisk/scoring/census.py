@@ -40,11 +40,11 @@ class Census:
         return self.feeds.get(time) or self.feeds.get(last_scheduled, [])
 
 
-def take_census(site: Site, training: ModelMetadata, first: int, last: int) -> Census:
-    is_at_home = training.site == site.name
+def take_census(site: Site, metadata: ModelMetadata, first: int, last: int) -> Census:
+    is_at_home = metadata.site == site.name
     # Without a named tool, one record of a second tool would stop the run.
-    if is_at_home and not site.settings.tool and training.tool in site.graph.concepts:
-        site = replace(site, settings=site.settings.model_copy(update={"tool": training.tool}))
+    if is_at_home and not site.settings.tool and metadata.tool in site.graph.concepts:
+        site = replace(site, settings=site.settings.model_copy(update={"tool": metadata.tool}))
     scope = Scope(first - DAY - 3600, last, skip_bad_rows=True)
     records, codes = read_and_summarise(site, scope, _recent_codes)
     last = last if last < NEVER else records.last_movement
@@ -55,7 +55,7 @@ def take_census(site: Site, training: ModelMetadata, first: int, last: int) -> C
     span = min(max(scope.first, int(records.stays.admitted.min())), last) - DAY - 3600, last
     scheduled = scheduled_times(site.settings.schedule, site.zone, *span)[0]
     tested_at = scheduled[np.searchsorted(scheduled, times, side="right") - 1]
-    usual = training.usual if is_at_home else {}
+    usual = metadata.usual if is_at_home else {}
     monitor, feeds = FeedMonitor(records, site.settings.schedule, *span, usual), {}
     for time, rows in positions(tested_at).items():
         feeds[time] = monitor.statuses(time, table.iloc[rows[times[rows] == time]])

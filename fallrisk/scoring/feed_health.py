@@ -10,7 +10,7 @@ import pandas as pd
 from fallrisk.arrays import Bools, Ints, positions
 from fallrisk.etl.records import Feed, SiteRecords
 from fallrisk.etl.site import STAYS, TRANSFERS, Schedule
-from fallrisk.etl.windows import PredictionTimes, prediction_times, silent
+from fallrisk.etl.windows import PredictionTimes, prediction_times
 from fallrisk.notices import Notice
 from fallrisk.scoring.notices import Caution
 from fallrisk.tables import DAY, NEVER, clock_reading, keyed
@@ -93,7 +93,7 @@ class FeedMonitor:
             return
         (whole, latest), name = self._counts[feed.name], feed.name
         overall = _compared(name, whole, beds, _WHOLE, Caution.FEWER_THAN_USUAL(name))
-        if silent(feed, np.array([time]))[0]:
+        if feed.is_silent(np.array([time]))[0]:
             yield overall._replace(status=SILENT, caution=Caution.SILENT(name))
         yield overall
         stalled = Caution.STALLED(name, hours=_LAST_HOURS)

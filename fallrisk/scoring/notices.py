@@ -1,6 +1,9 @@
-"""What may be wrong with a score or with the model in use, and its wording."""
+"""What may be wrong with a score or with the model in use, its wording, and what it calls for."""
 
-from fallrisk.notices import Kind
+from datetime import date
+from typing import NamedTuple
+
+from fallrisk.notices import Kind, Notice
 
 CARE_CHANGES = (
     "Alerts change care, so fewer falls than predicted need not be a fault: precautions may be "
@@ -54,3 +57,18 @@ class MonitoringNote(Kind):
     OUTSIDE_STAY = "Scores left out, as their stay no longer covers their time: {count}."
     UNREPORTED = "Scores left out, as fall reports are not complete for them: {count}."
     UNSCORED_FALLS = "Falls left out, as their window had no score or an earlier fall: {count}."
+
+
+# Most urgent first. A model must not learn from a broken feed.
+ACTIONS = FIX, RETRAIN, RECALIBRATE = "fix a feed", "retrain", "recalibrate"
+
+
+class Finding(NamedTuple):
+    action: str
+    notice: Notice
+    # The first day that an update should learn from, where a check can tell.
+    since: date | None = None
+
+    @property
+    def message(self) -> str:
+        return str(self.notice)

@@ -1,7 +1,5 @@
 """Each patient's inputs and a site's model to a risk, its band and its reasons."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np
@@ -26,12 +24,12 @@ class Reason(NamedTuple):
 
 
 def score_patients(
-    model: bn.Model, training: ModelMetadata, protocol: SiteProtocol, inputs: pd.DataFrame
+    model: bn.Model, metadata: ModelMetadata, protocol: SiteProtocol, inputs: pd.DataFrame
 ) -> pd.DataFrame:
     """A row for each of `inputs`, which are states and `risk_before`. No row affects another."""
     risks = bn.predict(model, inputs, FALLING, interval=0.95)
-    risk, concepts = risks["risk"], training.graph.concepts
-    level = (risk > training.threshold * MODERATE_FROM).astype(int) + (risk > training.threshold)
+    risk, concepts = risks["risk"], metadata.graph.concepts
+    level = (risk > metadata.threshold * MODERATE_FROM).astype(int) + (risk > metadata.threshold)
     band = level.map(dict(enumerate(BANDS))).where(risk.notna(), "")
     bits = bn.value_of_information(model, inputs, FALLING)
     labels = {name: concepts[name].label for name in bits.columns if name in protocol.assessments}
@@ -41,14 +39,14 @@ def score_patients(
         return label if reason.state == "yes" else f"{label}: {reason.state.replace('_', ' ')}"
 
     return risks[["risk", "lower", "upper"]].assign(
-        alert=(risk > training.threshold).astype("boolean").where(risk.notna()),
+        alert=(risk > metadata.threshold).astype("boolean").where(risk.notna()),
         band=band,
         change=risk - inputs["risk_before"],
-        reasons=["; ".join(map(words, r)) for r in reasons(model, training.graph, inputs, risk)],
+        reasons=["; ".join(map(words, r)) for r in reasons(model, metadata.graph, inputs, risk)],
         assess_next=bn.most_telling(bits[list(labels)]).map(labels).astype("str").fillna(""),
         precautions=protocol.documented(inputs),
         due=protocol.due(inputs.assign(band=band)),
-        basis=training.basis,
+        basis=metadata.basis,
         no_score=risks["reason"].astype("str").fillna(""),
     )
 

@@ -1,7 +1,5 @@
 """Which of a site's prediction times a user means."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from datetime import UTC, date, datetime
 

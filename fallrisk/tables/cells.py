@@ -1,7 +1,5 @@
 """Columns and cells as the text or numbers that their writer meant."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Hashable, Iterable, Sequence

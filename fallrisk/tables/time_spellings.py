@@ -30,7 +30,7 @@ class ParsedTimes(NamedTuple):
     seconds: Ints  # as on the clock, unless the cell carried an offset, which is now applied
     dated: Bools | None = None
     absolute: Bools | bool = False
-    doubt: InputError | None = None
+    ambiguity: InputError | None = None
     order: DateOrder | None = None
 
 
@@ -73,9 +73,9 @@ def _from_any_spelling(column: pd.Series, text: pa.Array, order: DateOrder | Non
     days, differing = day_first if taken == "day-first" else month_first, day_first != month_first
     if (wrong := (~blank & (days == _BAD)) | (clock == _BAD)).any():
         raise refuse(wrong, "is not a time. Write it like 2015-03-31 07:00, with a 4-digit year.")
-    doubt = None
+    ambiguity = None
     if not order and not evidence and differing.any():
-        doubt = refuse(
+        ambiguity = refuse(
             differing,
             "could have its day or its month first. Set `dates: day-first` or "
             "`dates: month-first`, or write the year first.",
@@ -91,7 +91,7 @@ def _from_any_spelling(column: pd.Series, text: pa.Array, order: DateOrder | Non
             "and month. Export the column again, with every date in one form.",
         )
     seconds = np.where(blank, NEVER, np.clip(days + clock - offset, -NEVER, NEVER))
-    return ParsedTimes(seconds, dated, ~local, doubt, taken if differing.any() else None)
+    return ParsedTimes(seconds, dated, ~local, ambiguity, taken if differing.any() else None)
 
 
 _BAD = -(2**62)

@@ -36,12 +36,12 @@ class DateFormat(NamedTuple):
 
 
 class FormatEvidence(NamedTuple):
-    """What some cells show of their column's habits, and what was assumed in reading them."""
+    """What some cells show of their column's format, and what was assumed in reading them."""
 
     times: int
     midnights: int
     # The refusal for a date that could have either order, if nothing settles it.
-    doubt: InputError | None
+    ambiguity: InputError | None
     assumed: DateFormat  # None where it made no difference
 
     def misread(self, date_format: DateFormat) -> bool:
@@ -56,16 +56,16 @@ def as_times(column: pd.Series, zone: str, order: DateOrder | None = None) -> Ti
     A local time that occurs twice is taken as the later, so that nothing is known too early. In a
     column that is nearly all midnights, those are dates.
     """
-    times, format_evidence = read_times(column, zone, DateFormat(order))
-    settle_format([format_evidence])
+    times, evidence = read_times(column, zone, DateFormat(order))
+    settle_format([evidence])
     return times
 
 
 def settle_format(parts: Sequence[FormatEvidence]) -> DateFormat:
-    """A column's habits, from all of its parts. An order that nothing settles is refused."""
-    orders = [part.assumed.order for part in parts if part.assumed.order and not part.doubt]
-    if not orders and (doubts := [part.doubt for part in parts if part.doubt]):
-        raise doubts[0]
+    """A column's format, from all of its parts. An order that nothing settles is refused."""
+    orders = [part.assumed.order for part in parts if part.assumed.order and not part.ambiguity]
+    if not orders and (ambiguous := [part.ambiguity for part in parts if part.ambiguity]):
+        raise ambiguous[0]
     midnights, times = sum(part.midnights for part in parts), sum(part.times for part in parts)
     return DateFormat(next(iter(orders), None), midnights > _SHARE_OF_MIDNIGHTS * times)
 
@@ -73,7 +73,7 @@ def settle_format(parts: Sequence[FormatEvidence]) -> DateFormat:
 def read_times(
     column: pd.Series, zone: str, date_format: DateFormat
 ) -> tuple[Times, FormatEvidence]:
-    """As `as_times`, for a part of a column. It guesses the habits that are not given."""
+    """As `as_times`, for a part of a column. It guesses what is not given of the format."""
     zoned = isinstance(column.dtype, pd.DatetimeTZDtype)
     if zoned or (isinstance(column.dtype, np.dtype) and column.dtype.kind == "M"):
         read = ParsedTimes(whole_seconds(pa.array(column)), absolute=zoned)
@@ -98,5 +98,5 @@ def read_times(
         end = start.copy()
         end[dated] = localised(clock[dated] + DAY, zone)[0]
     assumed = DateFormat(read.order, are_dates if (midnight & ~written).any() else None)
-    format_evidence = FormatEvidence(int(times), int(midnights), read.doubt, assumed)
-    return Times(start, end, int(np.count_nonzero(changed & ~dated))), format_evidence
+    evidence = FormatEvidence(int(times), int(midnights), read.ambiguity, assumed)
+    return Times(start, end, int(np.count_nonzero(changed & ~dated))), evidence

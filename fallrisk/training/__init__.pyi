@@ -9,8 +9,11 @@ from .compatibility import (
     definitions as definitions,
     mismatches as mismatches,
 )
-from .concept_choice import PRECAUTIONS as PRECAUTIONS, collected as collected
-from .guidelines import guideline_prior as guideline_prior
+from .guidelines import (
+    PRECAUTIONS as PRECAUTIONS,
+    collected as collected,
+    guideline_prior as guideline_prior,
+)
 from .history import add_history as add_history
 from .metadata import (
     FALLING as FALLING,

@@ -1,7 +1,5 @@
 """The forecasts that a model has to beat. Each learns from `training`, and forecasts all."""
 
-from __future__ import annotations
-
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import HistGradientBoostingClassifier

@@ -36,75 +36,75 @@ def differing(one: Mapping[str, object], other: Mapping[str, object]) -> list[st
 
 def check_prior(model: Model, windows: Windows) -> ModelMetadata:
     """Refuse a model that does not suit these windows, or that has learned from them already."""
-    _check_definitions(training := metadata_of(model), windows.site)
+    _check_definitions(metadata := metadata_of(model), windows.site)
     remedy = "Set a `period` that starts after that, or use another model."
     refuse_repeats([source_of(windows)], model.lineage.everything, remedy)
-    return training
+    return metadata
 
 
-def check_for_scoring(training: ModelMetadata, site: Site) -> list[Notice]:
+def check_for_scoring(metadata: ModelMetadata, site: Site) -> list[Notice]:
     """Refuse a model that does not suit the site, or else give what a user should know."""
-    _check_definitions(training, site)
-    if training.site != site.name:
-        return [CompatibilityNote.OTHER_SITE(training.site)]
-    changed = _changed(training, site, "codes", "plausible")
+    _check_definitions(metadata, site)
+    if metadata.site != site.name:
+        return [CompatibilityNote.OTHER_SITE(metadata.site)]
+    changed = _changed(metadata, site, "codes", "plausible")
     changed += [
         f"{name}, which is now left out"
         for name in site.settings.leave_out
-        if name in training.graph.concepts
+        if name in metadata.graph.concepts
     ]
     changed += [
         f"{name}.scale.items"
-        for name, was in training.graph.concepts.items()
+        for name, was in metadata.graph.concepts.items()
         if (now := site.graph.concepts.get(name)) and _items(was) != _items(now)
     ]
-    changed += ["time_zone"] * (training.time_zone != site.zone)
-    is_the_same_map = training.map == map_lines(site)
-    changed = changed or ([] if is_the_same_map else list(_reread(training, site)))
-    if changed := changed or _without_a_source(training, site):
+    changed += ["time_zone"] * (metadata.time_zone != site.zone)
+    is_the_same_map = metadata.map == map_lines(site)
+    changed = changed or ([] if is_the_same_map else list(_reread(metadata, site)))
+    if changed := changed or _without_a_source(metadata, site):
         raise UnsuitedModelError(
             f"{site.path}: the model was trained with another meaning of {listing(changed, 5)}. "
             "Restore that, or train again."
         )
     notices = [] if is_the_same_map else [CompatibilityNote.NEW_MAP_LINES()]
-    return notices + [CompatibilityNote.OTHER_COHORT()] * (training.cohort != site.settings.cohort)
+    return notices + [CompatibilityNote.OTHER_COHORT()] * (metadata.cohort != site.settings.cohort)
 
 
-def mismatches(training: ModelMetadata, windows: Windows) -> list[Notice]:
+def mismatches(metadata: ModelMetadata, windows: Windows) -> list[Notice]:
     """The concepts that only one of a model and a site has."""
     known = {name for name in windows.site.graph.concepts if windows.table[name].count()} | {FALL}
-    modelled = set(training.graph.concepts)
+    modelled = set(metadata.graph.concepts)
     found = {
         CompatibilityNote.NOT_RECORDED: modelled - known,
         CompatibilityNote.NOT_MODELLED: known - modelled,
     }
-    return [kind(training.site, names=sorted(names)) for kind, names in found.items() if names]
+    return [kind(metadata.site, names=sorted(names)) for kind, names in found.items() if names]
 
 
-def _check_definitions(training: ModelMetadata, site: Site) -> None:
+def _check_definitions(metadata: ModelMetadata, site: Site) -> None:
     """Another hospital may score at its own hour and chart in its own way. The same one may not."""
-    changed = _changed(training, site)
-    if training.site == site.name:
-        changed = _changed(training, site, "time") or ["schedule"] * (
-            training.schedule != site.settings.schedule
+    changed = _changed(metadata, site)
+    if metadata.site == site.name:
+        changed = _changed(metadata, site, "time") or ["schedule"] * (
+            metadata.schedule != site.settings.schedule
         )
     if changed:
         raise UnsuitedModelError(
-            f"{site.path}: the model from {training.site} was trained with another "
+            f"{site.path}: the model from {metadata.site} was trained with another "
             f"{listing(changed)}. Restore that, or train again."
         )
 
 
-def _changed(training: ModelMetadata, site: Site, *also: str) -> list[str]:
-    was = definitions(training.graph, training.schedule, *also)
+def _changed(metadata: ModelMetadata, site: Site, *also: str) -> list[str]:
+    was = definitions(metadata.graph, metadata.schedule, *also)
     return differing(was, definitions(site.graph, site.settings.schedule, *also))
 
 
-def _without_a_source(training: ModelMetadata, site: Site) -> list[str]:
+def _without_a_source(metadata: ModelMetadata, site: Site) -> list[str]:
     """As when a source or its `system` is taken out, which leaves the map as it was."""
     if any(table.columns.system for table in site.settings.events.values()):
         return []  # its rows may be in any system, and so give any concept
-    lost = {name for name, share in training.usual.items() if share}
+    lost = {name for name, share in metadata.usual.items() if share}
     for source in (*site.settings.events, STAYS):
         lost -= site.concepts_in(source)
     return [f"{name}, which no source now gives" for name in sorted(lost)]
@@ -114,10 +114,10 @@ def _items(concept: Concept) -> object:
     return concept.scale and concept.scale.items
 
 
-def _reread(training: ModelMetadata, site: Site) -> Iterator[str]:
+def _reread(metadata: ModelMetadata, site: Site) -> Iterator[str]:
     """The codes that the old map read, and the new one reads otherwise. New codes are welcome."""
-    old = replace(site, map=SiteMap(site.graph, lines_as_written(training.map, site.graph)))
-    in_both = set(training.map) & set(map_lines(site))
+    old = replace(site, map=SiteMap(site.graph, lines_as_written(metadata.map, site.graph)))
+    in_both = set(metadata.map) & set(map_lines(site))
     altered = [
         ln for ln in (*old.map.site_lines, *site.map.site_lines) if ln.written not in in_both
     ]
@@ -135,15 +135,15 @@ def _reread(training: ModelMetadata, site: Site) -> Iterator[str]:
             # A line for a standard code also acts through the lines that link to it.
             both = maps(line.system if not line.source or (table and table.columns.system) else "")
             for code, value in product(_codes(line), _values(line)):
-                was, now = (_of_the_model(training, one.read(code, value)) for one in both)
+                was, now = (_of_the_model(metadata, one.read(code, value)) for one in both)
                 if was and was != now:
                     changed.add(code)
         yield from (f"the code {code!r} in {name}" for code in sorted(changed))
 
 
-def _of_the_model(training: ModelMetadata, reading: object) -> dict[str, float]:
+def _of_the_model(metadata: ModelMetadata, reading: object) -> dict[str, float]:
     said = reading if isinstance(reading, dict) else {}
-    return {t: says for t, says in said.items() if t.partition(".")[0] in training.graph.concepts}
+    return {t: says for t, says in said.items() if t.partition(".")[0] in metadata.graph.concepts}
 
 
 def _codes(line: Line) -> tuple[str, ...]:

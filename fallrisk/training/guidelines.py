@@ -1,11 +1,74 @@
-"""The concept graph's beliefs as a model, which is every site's first prior."""
+"""The guideline graph at a site: the concepts that its windows support, and their prior."""
+
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from fallrisk.arrays import Floats
+from fallrisk.arrays import Bools, Floats
 from fallrisk.bn import Logistic, Model, Network, Node, table_shape
 from fallrisk.bn.learning import at_base_rate
 from fallrisk.concept_maps import FALL, ConceptGraph
+from fallrisk.notices import Notice
+from fallrisk.training.notices import TrainingNote
+
+PRECAUTIONS = "intervention"
+# A year has a few hundred falls, which cannot fill more rows than this.
+MOST_FALL_TABLE_ROWS = 64
+
+
+class Collected(NamedTuple):
+    graph: ConceptGraph
+    notices: list[Notice]
+
+
+def collected(graph: ConceptGraph, table: pd.DataFrame) -> Collected:
+    """The part of the graph that these windows say something about.
+
+    The rest is left out, not kept as hidden nodes. EM would give those a meaning of its own, which
+    would mislead at a site that does collect them.
+    """
+    never, one_sided, constant = [], [], []
+    for name, concept in graph.concepts.items():
+        if name == FALL:
+            continue
+        counts = table[name].value_counts(sort=False)
+        if not counts.any():
+            never.append(name)
+        elif not counts.iloc[0] and table[name].hasnans and concept.time and not concept.cuts:
+            one_sided.append(name)
+        elif not counts.iloc[1:].any():
+            constant.append(name)
+    one_sided += [name for name, origin in graph.histories.items() if origin in one_sided]
+    found = {
+        TrainingNote.NEVER_OBSERVED: never,
+        TrainingNote.ONLY_WHEN_ABNORMAL: one_sided,
+        TrainingNote.CONSTANT: constant,
+    }
+    notices = [kind(names=names) for kind, names in found.items() if names]
+    return Collected(graph.part(set(graph.concepts) - {*never, *one_sided}), notices)
+
+
+def strongest_parents(graph: ConceptGraph, table: pd.DataFrame, chosen: Bools) -> list[str]:
+    """The risk factors most associated with a fall in these windows, as many as a table takes."""
+    labels = table[FALL].cat.codes.to_numpy()
+    known, fell = chosen & (labels >= 0), chosen & (labels == 1)
+
+    def association(name: str) -> float:
+        """Pearson's chi-square for rare events, less its degrees of freedom."""
+        states, size = table[name].cat.codes.to_numpy() + 1, len(graph.concepts[name].states) + 1
+        cases, falls = (np.bincount(states[rows], minlength=size)[1:] for rows in (known, fell))
+        expected = cases[cases > 0] * falls.sum() / max(cases.sum(), 1)
+        return float(((falls[cases > 0] - expected) ** 2 / (expected + 1e-9) - 1).sum())
+
+    candidates = [p for p in graph.parents(FALL) if graph.concepts[p].group != PRECAUTIONS]
+    parents, rows = [], 1
+    for name in sorted(candidates, key=association, reverse=True):
+        if (rows := rows * len(graph.concepts[name].states)) > MOST_FALL_TABLE_ROWS:
+            break
+        parents.append(name)
+    return parents
+
 
 # An assumption. The graph's odds ratios each stand alone, and so overlap: multiplied in full they
 # would overstate risk. A site's falls, where it has any, correct this share.

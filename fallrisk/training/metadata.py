@@ -1,7 +1,5 @@
 """What a site's model records of its training."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from datetime import date
 from importlib.metadata import version
@@ -19,7 +17,7 @@ from fallrisk.errors import InputError, listing
 from fallrisk.etl import Site, Windows
 from fallrisk.etl.site import Cohort, Schedule
 from fallrisk.notices import Notice
-from fallrisk.training.concept_choice import PRECAUTIONS
+from fallrisk.training.guidelines import PRECAUTIONS
 from fallrisk.training.thresholds import AlertRule
 
 FallNode = Literal["logistic", "table"]
@@ -65,7 +63,7 @@ class ModelMetadata(pydantic.BaseModel):
         return f"prior only ({listing(self.prior_sites) or 'assumed'}): no local fall was used"
 
 
-def recorded(
+def with_metadata(
     model: Model,
     windows: Windows,
     graph: ConceptGraph,
@@ -73,12 +71,12 @@ def recorded(
     alerts: AlertRule,
     notices: list[Notice],
 ) -> Model:
-    """The model with its record and its threshold, given its risk for each window."""
+    """The model with its metadata and its threshold, given its risk for each window."""
     site, table = windows.site, windows.table
     ours = source_of(windows)
     threshold = alerts.threshold(windows, risks, np.ones(len(table), dtype=bool))
     charted = [name for name, concept in graph.concepts.items() if concept.time]
-    record = ModelMetadata(
+    metadata = ModelMetadata(
         site=site.name,
         fallrisk_version=version("fallrisk"),
         first_day=table["time"].min().date(),
@@ -108,7 +106,7 @@ def recorded(
         .to_dict(),
     )
     groups = {name: concept.group for name, concept in graph.concepts.items()}
-    about = record.model_dump(mode="json")
+    about = metadata.model_dump(mode="json")
     return replace(model, groups=groups, responses=(PRECAUTIONS,), about=about)
 
 

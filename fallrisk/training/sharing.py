@@ -1,6 +1,4 @@
-"""Sites' models on their way between hospitals, with records and thresholds that stay true."""
-
-from __future__ import annotations
+"""Sites' models on their way between hospitals, with metadata and thresholds that stay true."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -23,42 +21,44 @@ _DRAWN_CASES = 50_000
 
 
 def share_site(model: bn.Model, min_patients: int) -> bn.Model:
-    record = metadata_of(model)
-    if is_small_count(record.patients_who_fell, min_patients):
+    metadata = metadata_of(model)
+    if is_small_count(metadata.patients_who_fell, min_patients):
         raise InputError(f"Fewer than {min_patients} patients fell, so this cannot be shared.")
     shared = bn.shareable(model, min_patients)
     # It may have lost some weights. Cases drawn from the model show what alerts as often as before.
     cases = draw_cases(model.network, _DRAWN_CASES, np.random.default_rng(0))
     before, after = (bn.predict(one, cases, FALLING)["risk"] for one in (model, shared))
-    update = {name: int(rounded(np.array(getattr(record, name)), min_patients)) for name in _COUNTS}
-    threshold = {"threshold": float(after.quantile((before <= record.threshold).mean()))}
-    record = record.model_copy(update={**update, **threshold, "usual": {}})
-    return replace(shared, about=record.model_dump(mode="json"))
+    update = {
+        name: int(rounded(np.array(getattr(metadata, name)), min_patients)) for name in _COUNTS
+    }
+    threshold = {"threshold": float(after.quantile((before <= metadata.threshold).mean()))}
+    metadata = metadata.model_copy(update={**update, **threshold, "usual": {}})
+    return replace(shared, about=metadata.model_dump(mode="json"))
 
 
 def pool_sites(models: Sequence[bn.Model]) -> bn.Model:
     models = distinct(models)
-    first, *others = records = [metadata_of(model) for model in models]
+    first, *others = sites = [metadata_of(model) for model in models]
     graph = first.graph
-    for record in others:
+    for metadata in others:
         ours = definitions(graph, first.schedule)
-        if changed := differing(ours, definitions(record.graph, record.schedule)):
+        if changed := differing(ours, definitions(metadata.graph, metadata.schedule)):
             raise InputError(
-                f"The model from {record.site} differs from the others in {listing(changed)}, so "
+                f"The model from {metadata.site} differs from the others in {listing(changed)}, so "
                 "they cannot be pooled. Train with the same settings."
             )
-        graph = _union(graph, record.graph)
+        graph = _union(graph, metadata.graph)
     pooled = bn.pool(models, guideline_prior(graph, first.schedule.length / timedelta(days=1)))
-    sizes = [record.windows for record in records]
+    sizes = [metadata.windows for metadata in sites]
     update: dict[str, object] = {
-        **{name: sum(getattr(record, name) for record in records) for name in _COUNTS},
-        "site": " + ".join(dict.fromkeys(record.site for record in records)),
-        "first_day": min(record.first_day for record in records),
-        "last_day": max(record.last_day for record in records),
+        **{name: sum(getattr(metadata, name) for metadata in sites) for name in _COUNTS},
+        "site": " + ".join(dict.fromkeys(metadata.site for metadata in sites)),
+        "first_day": min(metadata.first_day for metadata in sites),
+        "last_day": max(metadata.last_day for metadata in sites),
         "prior_sites": [],
-        "threshold": float(np.average([record.threshold for record in records], weights=sizes)),
+        "threshold": float(np.average([metadata.threshold for metadata in sites], weights=sizes)),
         "threshold_rule": "as the mean of its sites' thresholds",
-        "alert_rate": float(np.average([record.alert_rate for record in records], weights=sizes)),
+        "alert_rate": float(np.average([metadata.alert_rate for metadata in sites], weights=sizes)),
         "tool": None,
         "notes": [],
         "graph": graph,

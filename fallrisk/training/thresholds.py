@@ -1,7 +1,5 @@
 """The risk above which a window raises an alert. It is always chosen on training windows."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from datetime import timedelta
 

@@ -1,7 +1,5 @@
 """A site's windows to its model."""
 
-from __future__ import annotations
-
 from datetime import timedelta
 
 import numpy as np
@@ -13,9 +11,8 @@ from fallrisk.concept_maps import FALL, ConceptGraph
 from fallrisk.errors import InputError
 from fallrisk.etl import Windows
 from fallrisk.training.compatibility import check_prior
-from fallrisk.training.concept_choice import collected, strongest_parents
-from fallrisk.training.guidelines import guideline_prior
-from fallrisk.training.metadata import FALLING, FallNode, recorded, source_of
+from fallrisk.training.guidelines import collected, guideline_prior, strongest_parents
+from fallrisk.training.metadata import FALLING, FallNode, source_of, with_metadata
 from fallrisk.training.notices import TrainingNote
 from fallrisk.training.recalibration import Recalibrator, with_odds_scaled
 from fallrisk.training.thresholds import AlertRule, overlap
@@ -53,13 +50,13 @@ class Trainer:
         return model, learner.risks(model, FALLING)
 
     def train(self, alerts: AlertRule) -> Model:
-        """The model from every window, with its record."""
+        """The model from every window, with its metadata."""
         everything, self._last = np.ones(len(self._windows.table)), None
         model, risks = self.fit(everything)
         model = self._learner_for(everything > 0).traced(
             model, everything, source_of(self._windows)
         )
-        return recorded(model, self._windows, self._graph, risks, alerts, self._notices)
+        return with_metadata(model, self._windows, self._graph, risks, alerts, self._notices)
 
     def _learner_for(self, chosen: Bools) -> Learner:
         graph, table = self._graph, self._windows.table
@@ -84,7 +81,7 @@ def recalibrated(windows: Windows, model: Model, alerts: AlertRule) -> Model:
         name: windows.site.graph.concepts.get(name, c) for name, c in theirs.concepts.items()
     }
     graph: ConceptGraph = theirs.model_copy(update={"concepts": concepts})
-    return recorded(adopted, windows, graph, risks, alerts, [TrainingNote.RECALIBRATED()])
+    return with_metadata(adopted, windows, graph, risks, alerts, [TrainingNote.RECALIBRATED()])
 
 
 def _refuse_unlearnable(windows: Windows, concepts: int) -> None:

@@ -84,6 +84,7 @@ def map_codes(
     of_kind = codes.kind * len(codes.systems) + codes.system
     _, sample, kind = np.unique(of_kind, return_index=True, return_inverse=True)
     statement = kind.take(codes.of_row.take(row))
+    # Each distinct code, value and negation gets a number, so that the map reads it only once.
     keys = 2 * len(values) * np.arange(len(sample))
     if len(values) > 1 or coded.negated.any():
         packed = keys.take(statement) + coded.value.codes.take(row) * np.int32(2)
@@ -102,6 +103,7 @@ def map_codes(
                 refuse(rows, str(conflict))
             readings.append({})
 
+    # Set aside the rows that say nothing, and list the values that a person should review.
     for miss in Miss:
         if any(is_missed := [reading is miss for reading in readings]):
             missed = row[np.array(is_missed)[statement]]

@@ -1,7 +1,5 @@
 """A part of a source of coded records: whose each is, when, and what it says."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, partial
@@ -126,6 +124,7 @@ def corrections(parts: Sequence[Versions]) -> list[Ints]:
     # A version with no time of its own, such as a cancellation, is known when it is recorded.
     known = np.where(known[several] == NEVER, recorded, known[several])
     version = keyed(record, np.where(recorded == NEVER, known, recorded))
+    # In order of version, find the soonest that any later version of the same record was known.
     order = np.argsort(version)
     soonest = np.minimum.accumulate(keyed(record, known)[order][::-1])[::-1]
     following = np.searchsorted(version[order], version, side="right")

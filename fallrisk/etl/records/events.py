@@ -1,7 +1,5 @@
 """Sources of coded records, read and mapped to findings about concepts."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -11,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from fallrisk.arrays import Ints
+from fallrisk.arrays import Bools, Ints
 from fallrisk.concept_maps import SourceMap
 from fallrisk.errors import InputError
 from fallrisk.etl.notices import RecordNote
@@ -74,6 +72,15 @@ class Feed:
         if self.covers is None or self.covers.silence == "any":
             return None
         return seconds(self.covers.silence)
+
+    def is_silent(self, times: Ints) -> Bools:
+        """Whether the source had sent nothing about anyone for longer than it should."""
+        if self.silence is None:
+            return np.zeros(len(times), dtype=bool)
+        sent = self.activity.record_times
+        last_sent = np.append(-NEVER, sent)[np.searchsorted(sent, times, side="right")]
+        quiet: Bools = times - last_sent >= self.silence
+        return quiet
 
     @property
     def targets(self) -> set[str]:

@@ -1,7 +1,5 @@
 """Fall reports from each source, and the distinct falls that they describe."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, get_args
@@ -90,8 +88,8 @@ def _injuries(rows: Rows, local: Mapping[str, str]) -> Ints:
         text.codes
     ]
     # Bad rows are skipped only in scoring, which makes no use of the injury.
-    if (strange := (found == -2) & rows.kept).any() and not rows.source.scope.skip_bad_rows:
-        row = int(strange.argmax())
+    if (unlisted := (found == -2) & rows.kept).any() and not rows.source.scope.skip_bad_rows:
+        row = int(unlisted.argmax())
         raise InputError(
             f"{rows.location(row)}: {shown(text[row])} is not an injury level. Under "
             f"`injury_levels`, say which it is: {listing(INJURIES)} or unknown."

@@ -37,19 +37,19 @@ def match_stays(rows: Rows, stays: Stays) -> tuple[Ints, UnmatchedIds]:
     """As `find_stays`, for a part. A row with no stay id goes by its patient and its time."""
     ids = rows.text("stay")
     stay, unknown = _look_up(rows, "stay", ids, stays.ids, stays.listed["stay"])
-    nameless = ids.codes < 0
+    has_no_id = ids.codes < 0
     if rows.has("patient"):
         patients = rows.text("patient").copy()
-        patients[~nameless] = np.nan
+        patients[~has_no_id] = np.nan
         known = stays.patient.categories
-        patient, strange = _look_up(rows, "patient", patients, known, stays.listed["patient"])
-        stay = np.where(nameless, _spanning(rows, patient, stays), stay)
+        patient, unlisted = _look_up(rows, "patient", patients, known, stays.listed["patient"])
+        stay = np.where(has_no_id, _spanning(rows, patient, stays), stay)
         rows.set_aside((patient >= 0) & (stay < 0), "its patient was not in at its time")
-        nameless, unknown = nameless & (patients.codes < 0), unknown | strange
-    rows.set_aside(nameless, "it has no stay id")
+        has_no_id, unknown = has_no_id & (patients.codes < 0), unknown | unlisted
+    rows.set_aside(has_no_id, "it has no stay id")
     first = rows.location(int(unknown.argmax())) if unknown.any() else ""
     people = rows.people(unknown) if first and rows.source.scope.skip_bad_rows else 0
-    unmatched = UnmatchedIds(int(unknown.sum()), rows.wanted - int(nameless.sum()), first, people)
+    unmatched = UnmatchedIds(int(unknown.sum()), rows.wanted - int(has_no_id.sum()), first, people)
     rows.set_aside(stay < 0, "its stay is unknown or was set aside")
     return stay, unmatched
 

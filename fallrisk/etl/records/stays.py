@@ -1,7 +1,5 @@
 """Hospital stays: who was in, and when."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
@@ -92,8 +90,8 @@ def read_stays(site: Site, account: Account, scope: Scope = EVERYTHING) -> Stays
     if not len(rows) and source.is_filtered:
         raise InputError(f"{site.path}: nobody was in a bed at that time. Check it, and `stays`.")
     if not len(kept):
-        dispositions = "; ".join(f"{fate}: {n:,}" for fate, n in rows.dispositions.counts().items())
-        raise InputError(f"{site.path}: no stay can be used ({dispositions}). Check `stays`.")
+        counts = "; ".join(f"{reason}: {n:,}" for reason, n in rows.dispositions.counts().items())
+        raise InputError(f"{site.path}: no stay can be used ({counts}). Check `stays`.")
     faulty = np.flatnonzero(candidates & ~rows.kept)
     named = pd.DataFrame({"stay": ids[faulty], "patient": patient[faulty], "ward": ward[faulty]})
     unusable = named.astype("str").assign(

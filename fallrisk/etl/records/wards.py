@@ -1,7 +1,5 @@
 """Where each patient was: as it happened, and as it was known at the time."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple

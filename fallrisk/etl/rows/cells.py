@@ -1,7 +1,5 @@
 """Some of a table's rows, read by the roles of their columns."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import TypeVar
@@ -63,7 +61,7 @@ class Rows:
         # For the questions that only the whole table can answer.
         self.keep_cells = {name: self._keep(name, only) for name, only in source.table.keep.items()}
         self.wanted = int(self.kept.sum())
-        self.format_evidence: dict[str, FormatEvidence] = {}
+        self.evidence: dict[str, FormatEvidence] = {}
         self._times = {
             role: self._read_times(role, date_format.get(role, DateFormat(source.date_order)))
             for role in filter(self.has, _TIME_ROLES)
@@ -212,7 +210,7 @@ class Rows:
         return set(values) - set(absent_from(cells.categories, values))
 
     def _read_times(self, role: str, date_format: DateFormat) -> Times:
-        times, self.format_evidence[role] = self._read(
+        times, self.evidence[role] = self._read(
             role, partial(read_times, zone=self.source.site.zone, date_format=date_format)
         )
         self.note(TableNote.CLOCK_CHANGE, times.unclear, role=role)

@@ -33,7 +33,7 @@ class _PartSummary(NamedTuple):
     rows: int
     wanted: int
     keep_cells: dict[str, set[str]]
-    format_evidence: dict[str, FormatEvidence]
+    evidence: dict[str, FormatEvidence]
 
 
 def read_whole(source: Source, account: Account) -> Rows:
@@ -49,28 +49,26 @@ def read_in_parts(source: Source, account: Account, work: Callable[[Rows], Resul
     is read again.
     """
 
-    def read(
-        date_format: Mapping[str, DateFormat], frame: pd.DataFrame
-    ) -> tuple[Result, _PartSummary]:
-        rows = Rows(source, frame, own := Account(), date_format)
+    def read(formats: Mapping[str, DateFormat], frame: pd.DataFrame) -> tuple[Result, _PartSummary]:
+        rows = Rows(source, frame, own := Account(), formats)
         return work(rows), _summary(rows, own)
 
     parts = list(in_threads(partial(read, {}), source.parts(), ahead=1))
-    date_format = _check_whole_table(source, [summary for _, summary in parts], account)
+    formats = _check_whole_table(source, [summary for _, summary in parts], account)
     if any(
-        format_evidence.misread(date_format[role])
-        for _, t in parts
-        for role, format_evidence in t.format_evidence.items()
+        evidence.misread(formats[role])
+        for _, part in parts
+        for role, evidence in part.evidence.items()
     ):
         parts.clear()
-        parts = list(in_threads(partial(read, date_format), source.parts(), ahead=1))
+        parts = list(in_threads(partial(read, formats), source.parts(), ahead=1))
     for _, summary in parts:
         account.absorb(summary.account)
     return [result for result, _ in parts]
 
 
 def _summary(rows: Rows, account: Account) -> _PartSummary:
-    return _PartSummary(account, len(rows), rows.wanted, rows.keep_cells, rows.format_evidence)
+    return _PartSummary(account, len(rows), rows.wanted, rows.keep_cells, rows.evidence)
 
 
 def _check_whole_table(
@@ -91,8 +89,7 @@ def _check_whole_table(
         if unmatched := [v for v in values if not any(v in p.keep_cells[name] for p in parts)]:
             account.note(TableNote.KEEP_UNMATCHED(source.name, column=name, values=unmatched))
     return {
-        role: settle_format([part.format_evidence[role] for part in parts])
-        for role in parts[0].format_evidence
+        role: settle_format([part.evidence[role] for part in parts]) for role in parts[0].evidence
     }
 
 
@@ -106,6 +103,7 @@ def _joined(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
     sources = list(map(provenance, parts))
     joined = Provenance(
         listing(dict.fromkeys(sources), 3),
+        decimal_commas=any(source.decimal_commas for source in sources),
         empty_rows=sum(source.empty_rows for source in sources),
         broken_rows=[row for source in sources for row in source.broken_rows],
     )

@@ -1,7 +1,5 @@
 """One of a site's tables, and the origin that its rows come from."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property

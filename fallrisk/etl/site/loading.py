@@ -1,7 +1,5 @@
 """A site: its settings, its concept graph and its map, checked against each other."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice

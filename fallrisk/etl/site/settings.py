@@ -1,7 +1,5 @@
 """What a site file may say. docs/site-file.md explains each setting."""
 
-from __future__ import annotations
-
 import re
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Annotated, Any, Literal, Self

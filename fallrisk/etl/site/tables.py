@@ -1,7 +1,5 @@
 """What a site file may say of each of its tables."""
 
-from __future__ import annotations
-
 from datetime import date, timedelta
 from typing import Literal, Self
 

@@ -1,5 +1,4 @@
 from .building import Windows as Windows, build_windows as build_windows, windows_of as windows_of
-from .coverage import silent as silent
 from .features import Features as Features
 from .labels import fall_times as fall_times, label as label
 from .lookback import worst_lately as worst_lately

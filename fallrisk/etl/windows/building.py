@@ -1,7 +1,5 @@
 """A site's records to windows: one row for each stay and prediction time."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -16,7 +14,6 @@ from fallrisk.etl.notices import WindowNote
 from fallrisk.etl.records import INJURIES, Feed, SiteRecords, read_records
 from fallrisk.etl.rows import Account, Scope, period_of
 from fallrisk.etl.site import Site
-from fallrisk.etl.windows.coverage import silent
 from fallrisk.etl.windows.features import Features, FeatureTable
 from fallrisk.etl.windows.labels import label
 from fallrisk.etl.windows.plausibility import implausibilities
@@ -127,7 +124,7 @@ def _account_for_feeds(records: SiteRecords, times: PredictionTimes, used_rows: 
     for part, rows in zip(parts, used_rows, strict=True):
         part.dispositions.keep_only(rows, "it counts at no prediction time")
     for feed in records.feeds:
-        records.account.note(WindowNote.SILENT(feed.name, silent(feed, times.time).sum()))
+        records.account.note(WindowNote.SILENT(feed.name, feed.is_silent(times.time).sum()))
 
 
 def _eligible(

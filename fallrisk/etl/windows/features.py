@@ -17,7 +17,6 @@ from fallrisk.compiled import in_threads
 from fallrisk.concept_maps import FALL, Concept, History, TimeRule
 from fallrisk.etl.records import Feed, Findings, SiteRecords
 from fallrisk.etl.rows import HISTORY_SPAN
-from fallrisk.etl.windows.coverage import covered
 from fallrisk.etl.windows.lookback import InForce, Usage, apply_time_rule, worst_lately
 from fallrisk.etl.windows.schedule import PredictionTimes, with_earlier_times
 from fallrisk.tables import DAY, categorical, seconds
@@ -130,10 +129,20 @@ class Features:
         return -apply_time_rule([negated], rule, self.times).value
 
     def _covered(self, feed: Feed, rule: TimeRule) -> Bools:
+        """Like any input, this rests only on what was known at each prediction time."""
+        stay, time = self.times.stay, self.times.time
+        if feed.covers is None:
+            return np.zeros(len(time), dtype=bool)
         if (key := (feed.name, rule.holds)) not in self._coverage:
             since = self._since(None if rule.holds == "stay" else seconds(rule.holds))
-            wards, zone = self.records.wards.known, self.records.site.zone
-            self._coverage[key] = covered(feed, self.times, since, wards, zone)
+            start, end = feed.covers.bounds(self.records.site.zone)
+            unmapped_from, unmapped_until = feed.activity.unmapped_span
+            covers = (since >= start) & (time <= end) & ~feed.is_silent(time)
+            covers &= (time < unmapped_from) | (time >= unmapped_until)
+            if feed.covers.stays == "seen":
+                covers &= feed.activity.first_known[stay] <= time
+            covers &= self.records.wards.known.always_on(feed.covers.wards, stay, since, time)
+            self._coverage[key] = covers
         return self._coverage[key]
 
     def _since(self, span: int | None) -> Ints:

@@ -69,10 +69,12 @@ def prediction_times(
             f"These stays make {counts.sum():,} windows, and the limit is {MOST_WINDOWS:,}. "
             "Set a shorter `period`, or look for stays that were never closed."
         )
+    # Each stay takes a run of consecutive slots on the schedule, beginning at its `start`.
     stay = np.repeat(np.arange(len(stays)), counts)
     slot = np.arange(len(stay)) - np.repeat(counts.cumsum() - counts - start, counts)
     time, end, handover = grid[slot], grid_end[slot], grid[slot + 1]
     if schedule.after_admission is not None:
+        # Add the time after admission. It takes over from the scheduled window that it falls in.
         extra = stays.admitted + seconds(schedule.after_admission)
         new = np.flatnonzero((extra >= opening) & (extra < closing))
         extra_end = localised(clock_reading(extra[new], zone) + seconds(schedule.length), zone)[0]
@@ -88,7 +90,7 @@ def prediction_times(
 def with_earlier_times(
     times: PredictionTimes, stays: Stays, schedule: Schedule, zone: str, span: int
 ) -> tuple[PredictionTimes, Ints]:
-    """These moments with the scheduled times up to `span` before each, and their places among all.
+    """These times with the scheduled ones up to `span` before each, and their places among all.
 
     The period and the cohort play no part, so a window's past is the same however it is asked for.
     """

@@ -9,8 +9,7 @@ from itertools import accumulate
 import numpy as np
 import pandas as pd
 
-from fallrisk.scoring.monitoring.findings import FIX, RECALIBRATE, RETRAIN, Finding
-from fallrisk.scoring.notices import MonitoringAlarm
+from fallrisk.scoring.notices import FIX, RECALIBRATE, RETRAIN, Finding, MonitoringAlarm
 
 CHARTS = {"more": "Twice the falls", "fewer": "Half the falls", "ranking": "No better than chance"}
 _ALARMS = {

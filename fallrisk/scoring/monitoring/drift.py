@@ -7,8 +7,7 @@ import pandas as pd
 
 from fallrisk.concept_maps import ConceptGraph
 from fallrisk.scoring.feed_health import OK
-from fallrisk.scoring.monitoring.findings import FIX, RECALIBRATE, Finding
-from fallrisk.scoring.notices import MonitoringAlarm
+from fallrisk.scoring.notices import FIX, RECALIBRATE, Finding, MonitoringAlarm
 
 LATEST_DAYS, FIRST_DAYS, FEWEST_FIRST_DAYS = 7, 28, 14
 # A share has moved if the change is beyond chance, and also large: by a factor or by points.

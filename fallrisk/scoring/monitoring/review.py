@@ -1,7 +1,5 @@
 """Every check of the model in use, and the one thing to do next."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -16,10 +14,16 @@ from fallrisk.notices import Notice
 from fallrisk.progress import announce
 from fallrisk.scoring.monitoring import drift
 from fallrisk.scoring.monitoring.charts import chart_findings, daily_charts
-from fallrisk.scoring.monitoring.findings import ACTIONS, FIX, RECALIBRATE, Finding
 from fallrisk.scoring.monitoring.measures import by_month
 from fallrisk.scoring.monitoring.outcomes import with_falls
-from fallrisk.scoring.notices import MonitoringAlarm, MonitoringNote
+from fallrisk.scoring.notices import (
+    ACTIONS,
+    FIX,
+    RECALIBRATE,
+    Finding,
+    MonitoringAlarm,
+    MonitoringNote,
+)
 from fallrisk.scoring.replay import model_of
 from fallrisk.scoring.store.store import Store
 from fallrisk.training import ModelMetadata, metadata_of
@@ -78,12 +82,12 @@ def in_use(site: Site, store: Store) -> tuple[str, Model]:
 def review_model(site: Site, store: Store) -> Monitoring:
     announce("Reading the scores")
     digest, model = in_use(site, store)
-    training, scores = metadata_of(model), _scores(site, store, digest)
+    metadata, scores = metadata_of(model), _scores(site, store, digest)
     announce("Reading the falls")
     outcomes, notes = _outcomes(site, model, scores)
     announce("Measuring")
     days = daily_charts(outcomes)
-    concepts, findings = _drift(site, store, training, scores)
+    concepts, findings = _drift(site, store, metadata, scores)
     findings = sorted([*findings, *chart_findings(days)], key=lambda f: ACTIONS.index(f.action))
 
     if concepts.empty:
@@ -95,7 +99,7 @@ def review_model(site: Site, store: Store) -> Monitoring:
     quiet = "fine" if can_tell else "too few falls to tell"
     return Monitoring(
         site=site.name,
-        model=training,
+        model=metadata,
         recommendation=findings[0].action if findings else quiet,
         findings=findings,
         command=_command(site, findings[0], scores["day"].max()) if findings else "",
@@ -138,7 +142,7 @@ def _outcomes(site: Site, model: Model, scores: pd.DataFrame) -> tuple[pd.DataFr
 
 
 def _drift(
-    site: Site, store: Store, training: ModelMetadata, scores: pd.DataFrame
+    site: Site, store: Store, metadata: ModelMetadata, scores: pd.DataFrame
 ) -> tuple[pd.DataFrame, list[Finding]]:
     scores = scores[scores["is_census"]]
     days = sorted(scores["day"].unique())
@@ -154,10 +158,10 @@ def _drift(
             table = read(site.name, period["time"].min(), period["time"].max())
             yield _dated(table[table["run"].isin(period["run"])])
 
-    concepts = drift.concept_drift(training.graph, *stored(store.inputs))
+    concepts = drift.concept_drift(metadata.graph, *stored(store.inputs))
     findings += drift.code_findings(drift.code_drift(*stored(store.codes)))
     findings += drift.concept_findings(concepts)
-    findings += drift.alert_findings(latest, training.alert_rate, training.patients)
+    findings += drift.alert_findings(latest, metadata.alert_rate, metadata.patients)
     return concepts, findings
 
 

@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from fallrisk.concept_maps import NEGATIONS, NON_ANSWERS, system_key
 from fallrisk.errors import InputError, listing
 from fallrisk.etl.sources.request import Request
 from fallrisk.etl.sources.standards.view import VALID, Origin, Reader, View
-from fallrisk.tables import as_text, normalize_text
+from fallrisk.tables import NEVER, DateOrder, as_text, as_times, normalize_text
 
 # The system of a code that names none. Left empty, it would be taken for the source's first.
 LOCAL = "local"
@@ -91,3 +92,37 @@ def birth_date(year: str, month: str = "", day: str = "") -> str:
     if not year:
         return ""
     return f"{year}-{month:0>2}-{day or 15:0>2}" if month else f"{year}-07-01"
+
+
+def as_moves(spells: pd.DataFrame, dates: DateOrder | None = None) -> pd.DataFrame:
+    """The inner spell says where the patient is. When it ends, they move back to the outer one.
+
+    The columns are `stay`, `ward`, `time`, `end` and `standing`.
+    """
+    # Only the order of the times matters here, so any zone will do.
+    start, end = (as_times(spells[column], "UTC", dates).end for column in ("time", "end"))
+    stay = pd.factorize(spells["stay"])[0]
+    placed = (spells["standing"] == VALID) & (spells["ward"] != "") & (start < NEVER)
+    order = np.lexsort((-end, start, stay))
+    order = order[placed.to_numpy()[order]]
+    standing = spells["standing"].to_numpy(copy=True)
+    returns: list[tuple[int, int]] = []
+    inside: list[int] = []
+
+    def leave(until: int) -> None:
+        while inside and end[inside[-1]] <= until:
+            left = inside.pop()
+            while inside and end[inside[-1]] <= end[left]:
+                inside.pop()
+            if inside and end[left] < until:
+                returns.append((inside[-1], left))
+
+    for spell in order:
+        leave(start[spell] if inside and stay[inside[-1]] == stay[spell] else NEVER)
+        if inside and start[inside[-1]] == start[spell]:
+            standing[inside[-1]] = "a spell inside it starts at the same time"
+        inside.append(spell)
+    leave(NEVER)
+    back = spells.iloc[[outer for outer, _ in returns]]
+    back = back.assign(time=spells["end"].iloc[[inner for _, inner in returns]].to_numpy())
+    return pd.concat([spells.assign(standing=standing), back.assign(standing=VALID)])

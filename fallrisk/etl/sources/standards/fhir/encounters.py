@@ -15,8 +15,7 @@ from fallrisk.etl.sources.standards.fhir.resources import (
     Reference,
     placed,
 )
-from fallrisk.etl.sources.standards.layout import birth_date
-from fallrisk.etl.sources.standards.spells import as_moves
+from fallrisk.etl.sources.standards.layout import as_moves, birth_date
 from fallrisk.etl.sources.standards.view import VALID, Origin
 from fallrisk.tables import location, normalize_text
 

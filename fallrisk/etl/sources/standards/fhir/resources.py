@@ -1,7 +1,5 @@
 """The elements of FHIR R4 resources that are read. Any other element is passed over."""
 
-from __future__ import annotations
-
 import re
 from calendar import monthrange
 from contextlib import suppress

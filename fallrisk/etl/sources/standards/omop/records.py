@@ -1,6 +1,6 @@
 """The clinical tables as events: a row for each code that a record has."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -8,8 +8,7 @@ import pandas as pd
 
 from fallrisk.etl.sources.request import Request
 from fallrisk.etl.sources.standards.layout import LOCAL, answer, minding_denials
-from fallrisk.etl.sources.standards.omop.tables import read, when
-from fallrisk.etl.sources.standards.omop.vocabulary import codings
+from fallrisk.etl.sources.standards.omop.tables import has_table, look_up, read, when
 from fallrisk.etl.sources.standards.view import VALID, Origin
 from fallrisk.tables import provenance, with_provenance
 
@@ -125,3 +124,27 @@ def _value(rows: pd.DataFrame, known: pd.DataFrame) -> pd.Series:
     for otherwise in (coded, rows["value_as_string"], rows["value_source_value"], unnamed):
         value = value.where(value != "", np.asarray(otherwise))
     return value
+
+
+_FIELDS = {"vocabulary_id": "system", "concept_code": "code", "concept_name": "label"}
+# The lowest level of ATC. A higher one would slip past the exceptions that a map makes to a class.
+_SUBSTANCE = r"[A-Z]\d\d[A-Z]{2}\d\d"
+
+
+def codings(origin: Origin, ids: Collection[str], *, as_atc: bool) -> pd.DataFrame:
+    """The system, code and label of each concept id. A drug has a row for each of its ATC codes.
+
+    An id that the export's vocabulary lacks is a code of the system `OMOP`.
+    """
+    ancestors = pd.Series(dtype="str")
+    if as_atc and has_table(origin, "concept_ancestor"):
+        key, column = "descendant_concept_id", "ancestor_concept_id"
+        ancestors = look_up(origin, "concept_ancestor", key, ids, [column])[column]
+    concepts = look_up(origin, "concept", "concept_id", {*ids, *ancestors}, list(_FIELDS))
+    concepts = concepts[~concepts.index.duplicated()].rename(columns=_FIELDS)
+    is_substance = (concepts["system"] == "ATC") & concepts["code"].str.fullmatch(_SUBSTANCE)
+    ancestors = ancestors[ancestors.isin(concepts.index[is_substance])]
+    classes = concepts.loc[ancestors].set_axis(ancestors.index)
+    own = concepts.reindex(pd.Index(list(ids), dtype="str").difference(classes.index))
+    own = own.fillna({"system": "OMOP", "code": own.index.to_series(), "label": ""})
+    return pd.concat([own, classes])

@@ -6,9 +6,8 @@ from dataclasses import replace
 import pandas as pd
 
 from fallrisk.etl.sources.request import Request
-from fallrisk.etl.sources.standards.layout import birth_date
+from fallrisk.etl.sources.standards.layout import as_moves, birth_date
 from fallrisk.etl.sources.standards.omop.tables import has_table, look_up, read, when
-from fallrisk.etl.sources.standards.spells import as_moves
 from fallrisk.etl.sources.standards.view import VALID, Origin
 from fallrisk.tables import location
 
