@@ -20,7 +20,7 @@ from fallrisk.regression.bayes.ratios import least_deviance
 from fallrisk.regression.formulas.design import Cases, learn_cases
 from fallrisk.regression.formulas.formula import Formula
 from fallrisk.regression.likelihood.logistic import LogisticFit, fit_logistic
-from fallrisk.regression.mcmc.pareto import MOST_SHAPE
+from fallrisk.regression.mcmc.diagnostics import MOST_SHAPE
 from fallrisk.regression.mcmc.sampler import naming
 
 

@@ -12,7 +12,7 @@ from scipy.special import expit
 from fallrisk.arrays import Floats, Ints
 from fallrisk.regression.bayes.fitting import pooled, signed
 from fallrisk.regression.formulas.design import Cases
-from fallrisk.regression.mcmc.pareto import smoothed
+from fallrisk.regression.mcmc.diagnostics import pareto_smoothed
 from fallrisk.regression.mcmc.target import Target, surprise
 
 _PATIENTS, _CELLS = 32, 2**19  # held at once
@@ -38,7 +38,7 @@ def leave_patient_out(cases: Cases, draws: Floats, patient: Ints) -> LeftOut:
     """By Pareto-smoothed importance sampling. All of a patient's rows are left out together."""
     parts = []
     for log_weights in _surprises(signed(cases), draws, patient):
-        weights, shape = smoothed(log_weights)
+        weights, shape = pareto_smoothed(log_weights)
         least = log_weights.min(axis=1)
         likelihood = np.exp(least[:, np.newaxis] - log_weights)
         left_out, fitted = (weights * likelihood).sum(axis=1), likelihood.mean(axis=1)

@@ -1,5 +1,1 @@
 """Drawing from a logistic model's posterior, given only a matrix. Knows nothing of tables."""
-
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

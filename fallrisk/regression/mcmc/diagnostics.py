@@ -1,35 +1,27 @@
-"""Whether chains have converged, by rank-normalised split R-hat and effective sample sizes.
-
-Draws are arrays of chain, draw and coefficient.
-"""
+"""Whether draws can be trusted: R-hat and effective sample sizes, and Pareto smoothing (PSIS)."""
 
 import numpy as np
 import pandas as pd
-from scipy.fft import irfft, next_fast_len, rfft
-from scipy.special import ndtri
-from scipy.stats import rankdata
+from arviz_stats.base import array_stats
+from scipy.special import softmax
 
 from fallrisk.arrays import Floats
 
 MOST_RHAT, LEAST_ESS = 1.01, 400
+MOST_SHAPE = 0.7
 
 
 def diagnose(draws: Floats) -> pd.DataFrame:
-    """A row for each coefficient. A chain that never moved gives NaN."""
-    half = draws.shape[1] // 2
-    split = np.concatenate([draws[:, :half], draws[:, -half:]])
-    low, middle, high = np.quantile(draws, [0.05, 0.5, 0.95], axis=(0, 1))
-    bulk, folded = _normal_scores(split), _normal_scores(np.abs(split - middle))
+    """Draws are by chain, draw and coefficient. A chain that never moved has an R-hat of NaN."""
+    by_coefficient = np.moveaxis(draws, -1, 0)
     with np.errstate(divide="ignore", invalid="ignore"):
-        tails = [_effective_size(1.0 * (split <= limit)) for limit in (low, high)]
-        return pd.DataFrame(
-            {
-                "mcse": draws.std(axis=(0, 1), ddof=1) / np.sqrt(_effective_size(split)),
-                "rhat": np.maximum(_rhat(bulk), _rhat(folded)),
-                "ess_bulk": _effective_size(bulk),
-                "ess_tail": np.minimum(*tails),
-            }
-        )
+        checks = {
+            "mcse": array_stats.mcse(by_coefficient),
+            "rhat": array_stats.rhat(by_coefficient),
+            "ess_bulk": array_stats.ess(by_coefficient),
+            "ess_tail": array_stats.ess(by_coefficient, method="tail", prob=0.05),
+        }
+    return pd.DataFrame(checks)
 
 
 def converged(checks: pd.DataFrame) -> bool:
@@ -37,38 +29,35 @@ def converged(checks: pd.DataFrame) -> bool:
     return bool(enough and (checks["rhat"] < MOST_RHAT).all())
 
 
-def autocovariance(draws: Floats) -> Floats:
-    """By chain, lag and coefficient."""
-    length = draws.shape[1]
-    padded = next_fast_len(2 * length)
-    spectrum = rfft(draws - draws.mean(axis=1, keepdims=True), padded, axis=1)
-    return np.asarray(irfft(np.abs(spectrum) ** 2, padded, axis=1)[:, :length] / length)
+def pareto_smoothed(log_weights: Floats) -> tuple[Floats, Floats]:
+    """For each row of draws: weights that add up to 1, and the shape k of their upper tail.
+
+    ArviZ's `psislw` takes twice as long, which tells when there is a row for every patient. It
+    also fails on a tail of equal weights, which the repeated draws of a Metropolis chain can give.
+    """
+    draws = log_weights.shape[1]
+    length = int(np.ceil(min(draws / 5, 3 * np.sqrt(draws))))
+    weights = np.exp(log_weights - log_weights.max(axis=1, keepdims=True))
+    row = np.arange(len(weights))[:, np.newaxis]
+    largest = np.argpartition(weights, -length - 1)[:, -length - 1 :]
+    largest = largest[row, np.argsort(weights[row, largest])]
+    cutoff, tail = weights[row, largest[:, :1]], largest[:, 1:]
+    # Repeated draws tie with the cutoff, and a fit needs every excess above zero.
+    shape, scale = _fit_pareto(np.maximum(weights[row, tail] - cutoff, 1e-12 * cutoff + 1e-300))
+    beyond = 1 - (np.arange(length) + 0.5) / length
+    with np.errstate(over="ignore"):
+        weights[row, tail] = np.minimum(cutoff + scale * (beyond**-shape - 1) / shape, 1)
+    return weights / weights.sum(axis=1, keepdims=True), shape[:, 0]
 
 
-def _normal_scores(draws: Floats) -> Floats:
-    ranks = rankdata(draws.reshape(-1, draws.shape[2]), axis=0)
-    return np.asarray(ndtri((ranks - 3 / 8) / (len(ranks) + 1 / 4))).reshape(draws.shape)
-
-
-def _variances(draws: Floats) -> tuple[Floats, Floats]:
-    """Within the chains, and over all of them."""
-    between = draws.mean(axis=1).var(axis=0, ddof=1)
-    return draws.var(axis=1, ddof=1).mean(axis=0), draws.var(axis=1).mean(axis=0) + between
-
-
-def _rhat(draws: Floats) -> Floats:
-    within, pooled = _variances(draws)
-    return np.sqrt(pooled / within)
-
-
-def _effective_size(draws: Floats) -> Floats:
-    """Geyer's rule: add up pairs of autocorrelations while they stay positive and keep falling."""
-    total, lags = draws.shape[0] * draws.shape[1], draws.shape[1] // 2 * 2
-    within, pooled = _variances(draws)
-    correlation = 1 - (within - autocovariance(draws).mean(axis=0)[:lags]) / pooled
-    correlation[0] = 1
-    pairs = np.maximum(np.minimum.accumulate(correlation[::2] + correlation[1::2]), 0)
-    first_unused = np.minimum(2 * (pairs > 0).sum(axis=0), lags - 2)
-    remainder = np.maximum(correlation[first_unused, np.arange(len(pooled))], 0)
-    steps = 2 * pairs.sum(axis=0) - 1 + remainder
-    return np.asarray(total / np.maximum(steps, 1 / np.log10(total)))
+def _fit_pareto(excess: Floats) -> tuple[Floats, Floats]:
+    """Zhang and Stephens's estimate of a generalised Pareto, for each sorted row."""
+    length = excess.shape[1]
+    points = 30 + int(np.sqrt(length))
+    quartile = excess[:, [int(length / 4 + 0.5) - 1]]
+    grid = 1 / excess[:, -1:] + (1 - np.sqrt(points / (np.arange(points) + 0.5))) / (3 * quartile)
+    shapes = np.log1p(-grid[:, :, np.newaxis] * excess[:, np.newaxis]).mean(axis=2)
+    support = softmax(length * (np.log(-grid / shapes) - shapes - 1), axis=1)
+    rate = (grid * support).sum(axis=1, keepdims=True)
+    shape = np.log1p(-rate * excess).mean(axis=1, keepdims=True)
+    return (length * shape + 5) / (length + 10), -shape / rate  # as if ten more values said 0.5

@@ -14,7 +14,7 @@ from scipy.linalg import cholesky
 from scipy.special import softmax
 
 from fallrisk.arrays import Floats, Ints
-from fallrisk.regression.mcmc.pareto import MOST_SHAPE, smoothed
+from fallrisk.regression.mcmc.diagnostics import MOST_SHAPE, pareto_smoothed
 from fallrisk.regression.mcmc.target import Target
 
 _TRIAL_DRAWS, _MOST_REFITS, _WARM_UP = 2000, 6, 25
@@ -71,7 +71,7 @@ def independence_chains(
         kept.append(sample.points[_walk(sample.log_weights, random)[::thinning][_WARM_UP:]])
         log_weights.append(sample.log_weights)
     # Chains can agree and still miss a tail that the proposal hardly reaches.
-    _, [shape] = smoothed(np.concatenate(log_weights)[np.newaxis])
+    _, [shape] = pareto_smoothed(np.concatenate(log_weights)[np.newaxis])
     return np.stack(kept) if shape < MOST_SHAPE else None
 
 

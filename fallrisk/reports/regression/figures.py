@@ -5,12 +5,12 @@ from math import ceil
 
 import numpy as np
 import pandas as pd
+from arviz_stats.base import array_stats
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from fallrisk.regression import RiskModel
-from fallrisk.regression.mcmc import autocovariance
 from fallrisk.reports.drawing import COLOURS, GREY
 
 _WIDTH, _ACROSS, _LAGS = 10, 3, 20
@@ -25,13 +25,13 @@ def chains_figure(model: RiskModel) -> Figure:
     margins = {"left": 0.07, "right": 0.99, "top": 1 - 0.25 / height, "bottom": 0.45 / height}
     grid = {"hspace": 0.45, "wspace": 0.14, "width_ratios": (4, 1, 1.3), **margins}
     panels = figure.subplots(len(names), 3, squeeze=False, gridspec_kw=grid)
-    lagged = autocovariance(draws)[:, : _LAGS + 1]
+    lagged = array_stats.autocorr(draws, axis=1)[:, : _LAGS + 1]
     for position, (trace, density, lags) in enumerate(panels):
         edges = np.histogram_bin_edges(draws[..., position], 25)
-        for chain, covariance, colour in zip(draws[..., position], lagged, COLOURS, strict=False):
+        for chain, by_lag, colour in zip(draws[..., position], lagged, COLOURS, strict=False):
             trace.plot(chain, color=colour, linewidth=0.3, alpha=0.7, rasterized=True)
             density.plot(np.histogram(chain, edges)[0], (edges[1:] + edges[:-1]) / 2, color=colour)
-            lags.plot(covariance[:, position] / covariance[0, position], color=colour)
+            lags.plot(by_lag[:, position], color=colour)
         trace.text(0, 1.05, names[position], size=9, transform=trace.transAxes)
         trace.set(xticks=[], xlim=(0, draws.shape[1]))
         trace.locator_params("y", nbins=3)

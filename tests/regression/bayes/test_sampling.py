@@ -10,8 +10,7 @@ from scipy.special import log_expit, softmax
 
 from fallrisk.regression import NotConvergedError
 from fallrisk.regression.mcmc import sampler
-from fallrisk.regression.mcmc.diagnostics import converged, diagnose
-from fallrisk.regression.mcmc.pareto import smoothed
+from fallrisk.regression.mcmc.diagnostics import converged, diagnose, pareto_smoothed
 
 # 20 deaths in 100, and none in a category of 5, under N(0, 1000): half of a normal, nearly.
 ROWS, COUNTS = np.array([[-1.0, 0], [1, 0], [1, 1]]), np.array([20.0, 80, 5])
@@ -83,6 +82,12 @@ def test_the_fast_path_loads_no_jax():
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
+def test_equal_weights_stay_equal():
+    weights, shape = pareto_smoothed(np.zeros((1, 4000)))
+    assert weights == pytest.approx(1 / 4000)
+    assert shape < 0.7
+
+
 def test_a_stuck_chain_has_not_converged():
     assert not converged(diagnose(np.ones((4, 1000, 1))))
 
@@ -107,6 +112,9 @@ def test_diagnostics_match_arviz(memory, apart):
 def test_pareto_smoothing_matches_arviz():
     arviz = pytest.importorskip("arviz")
     log_weights = np.random.default_rng(2).exponential([[0.1], [0.5], [0.9]], (3, 4000))
-    (weights, shape), (their_logs, their_shape) = smoothed(log_weights), arviz.psislw(log_weights)
+    (weights, shape), (their_logs, their_shape) = (
+        pareto_smoothed(log_weights),
+        arviz.psislw(log_weights),
+    )
     assert shape == pytest.approx(their_shape, abs=1e-6)
     assert weights == pytest.approx(np.exp(their_logs), rel=1e-6)

@@ -1,1 +1,0 @@
-from .diagnostics import autocovariance as autocovariance
