@@ -1,5 +1,6 @@
 from . import bn as bn, profiling as profiling, regression as regression
 from .cluster import on_cluster as on_cluster
+from .concept_maps import guideline_graph as guideline_graph
 from .errors import InputError as InputError
 from .etl import load_site as load_site
 from .evaluation import Design as Design, Study as Study

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from fallrisk.bn.expansion import with_outcome_as_parent
 from fallrisk.bn.logistic import Logistic
 from fallrisk.bn.network import Network
 from fallrisk.errors import InputError, listing
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,22 @@ class Model:
     def parents(self) -> dict[str, tuple[str, ...]]:
         last = {self.outcome.name: self.outcome.parents} if self.outcome else {}
         return self.network.parents | last
+
+    def to_networkx(self) -> nx.DiGraph[str]:
+        """The network's graph with the logistic outcome, and each node's `group` if it has one.
+
+        An arc into that outcome has `odds_ratios`: of the parent's later states against its first.
+        """
+        graph = self.network.to_networkx()
+        if outcome := self.outcome:
+            graph.add_node(outcome.name, states=outcome.states, event=outcome.event)
+            for parent, span in outcome.spans(self.network).items():
+                weights = outcome.coefficients[span]
+                ratios = np.exp(weights[1:] - weights[0])
+                graph.add_edge(parent, outcome.name, odds_ratios=tuple(ratios.tolist()))
+        for name in self.groups.keys() & graph:
+            graph.nodes[name]["group"] = self.groups[name]
+        return graph
 
     @cached_property
     def tree(self) -> JunctionTree:

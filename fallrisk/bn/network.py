@@ -7,11 +7,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
 from math import prod
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fallrisk.arrays import Floats
 from fallrisk.errors import InputError, listing, suggestion
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 MOST_NODES = 5_000
 MOST_STATES = 1_000
@@ -74,6 +78,22 @@ class Network(Mapping[str, Node]):
     def parents(self) -> dict[str, tuple[str, ...]]:
         return {name: node.parents for name, node in self.items()}
 
+    def to_networkx(self) -> nx.DiGraph[str]:
+        """The arcs as a new graph, whose nodes have their `states`."""
+        import networkx as nx  # slow to import, and scoring does not need it
+
+        graph: nx.DiGraph[str] = nx.DiGraph()
+        graph.add_nodes_from((name, {"states": node.states}) for name, node in self.items())
+        graph.add_edges_from((parent, name) for name in self for parent in self[name].parents)
+        return graph
+
+    def parents_first(self) -> list[Node]:
+        """Every node after its parents, and otherwise in the network's order."""
+        import networkx as nx
+
+        order = nx.lexicographical_topological_sort(self.to_networkx(), key=list(self).index)
+        return [self[name] for name in order]
+
     def __getitem__(self, name: str) -> Node:
         return self._nodes[name]
 
@@ -122,7 +142,7 @@ def check_structure(
                     f"An arc into {name!r} names {member!r}, which is no node. "
                     + suggestion(member, states)
                 )
-    try:
+    try:  # not by networkx, since every model that is loaded passes here
         TopologicalSorter(parents).prepare()
     except CycleError as error:
         cycle = " -> ".join(error.args[1])

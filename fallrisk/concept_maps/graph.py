@@ -6,12 +6,15 @@ from datetime import timedelta
 from functools import cache
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import Field, PositiveFloat, StringConstraints, model_validator
 
 from fallrisk.errors import suggestion
 from fallrisk.tables import Duration, Settings, read_settings
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 DATA = Path(__file__).parent / "data"
 FALL = "fall"
@@ -158,7 +161,7 @@ class ConceptGraph(Settings):
             if arc.parent in parents[arc.child]:
                 raise ValueError(f"the arc {arc.parent} -> {arc.child} is given twice")
             parents[arc.child].append(arc.parent)
-        try:
+        try:  # not by networkx, since every site that is loaded passes here
             TopologicalSorter(parents).prepare()
         except CycleError as error:
             cycle = " -> ".join(error.args[1])
@@ -173,6 +176,21 @@ class ConceptGraph(Settings):
         """Each concept that is another's history, and that other."""
         computed = {name: concept.computed for name, concept in self.concepts.items()}
         return {name: c.worst_lately for name, c in computed.items() if isinstance(c, History)}
+
+    def to_networkx(self) -> nx.DiGraph[str]:
+        """A new graph of the concepts and arcs. docs/concepts.md lists its attributes."""
+        import networkx as nx  # slow to import, and scoring does not need it
+
+        graph: nx.DiGraph[str] = nx.DiGraph()
+        for name, concept in self.concepts.items():
+            graph.add_node(name, **concept.model_dump(include={"label", "group", "states"}))
+        for arc in self.arcs:
+            believed = self.concepts[arc.parent].prior.odds_ratios
+            odds = (
+                {"odds_ratios": believed} if arc.child == FALL else {"odds_ratio": arc.odds_ratio}
+            )
+            graph.add_edge(arc.parent, arc.child, reason=arc.reason, **odds)
+        return graph
 
     def part(self, names: set[str]) -> ConceptGraph:
         """These concepts and the arcs among them."""

@@ -24,6 +24,7 @@ def systematic_sample(weights: Floats, size: int) -> tuple[Ints, Floats]:
 
 def draw_cases(network: Network, rows: int, random: np.random.Generator) -> pd.DataFrame:
     codes: dict[str, Ints] = {}
+    # Any other order of the nodes would draw other cases from the same seed.
     for name in TopologicalSorter(network.parents).static_order():
         node = network[name]
         cumulative = node.table[tuple(codes[p] for p in node.parents)].cumsum(axis=-1)[..., :-1]

@@ -10,7 +10,6 @@ from fallrisk.bn.exchange.draft import Draft, certain_table, no_table, unsupport
 from fallrisk.bn.exchange.elements import Element, parse_xml
 from fallrisk.bn.exchange.names import NameRule
 from fallrisk.bn.exchange.numerals import flat, read_numbers
-from fallrisk.bn.exchange.order import parents_first
 from fallrisk.bn.exchange.places import LineError
 from fallrisk.bn.network import ROUNDING_ALLOWED, Network
 
@@ -102,7 +101,7 @@ def _noisy_max(name: str, node: Element, shape: tuple[int, ...]) -> Floats:
 def write(network: Network) -> Iterator[str]:
     yield '<?xml version="1.0" encoding="UTF-8"?>'
     yield '<smile version="1.0" id="fallrisk" numsamples="10000">\n  <nodes>'
-    for node in parents_first(network):
+    for node in network.parents_first():
         yield f'    <cpt id="{node.name}">'
         yield from (f'      <state id="{state}" />' for state in node.states)
         if node.parents:

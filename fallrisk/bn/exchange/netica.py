@@ -8,7 +8,6 @@ from fallrisk.arrays import Floats
 from fallrisk.bn.exchange.draft import Draft, certain_table, no_table, unsupported
 from fallrisk.bn.exchange.names import NameRule
 from fallrisk.bn.exchange.numerals import flat, level_names, nested, read_levels, read_numbers
-from fallrisk.bn.exchange.order import parents_first
 from fallrisk.bn.exchange.places import LineError
 from fallrisk.bn.exchange.statements import Statement, fields, parse, words
 from fallrisk.bn.network import MOST_STATES, Network
@@ -94,7 +93,7 @@ def _experience(name: str, node: Fields, shape: tuple[int, ...]) -> Floats | Non
 
 def write(network: Network) -> Iterator[str]:
     yield "// ~->[DNET-1]->~\n\nbnet fallrisk {"
-    for node in parents_first(network):
+    for node in network.parents_first():
         yield f"\nnode {node.name} {{\n  kind = NATURE;\n  discrete = TRUE;\n  chance = CHANCE;"
         yield f"  states = ({', '.join(node.states)});"
         if node.levels is not None:
