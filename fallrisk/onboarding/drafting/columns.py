@@ -65,7 +65,7 @@ class Column:
 
     @property
     def has_unsettled_dates(self) -> bool:
-        return bool(self._times and self._times[1].doubt)
+        return bool(self._times and self._times[1].ambiguity)
 
     def follows(self, other: "Column") -> bool:
         """Whether this time is nearly always the later, where a row has both."""
