@@ -1,10 +1,17 @@
 from . import bn as bn, profiling as profiling, regression as regression
+from .checking import Checks as Checks
 from .cluster import on_cluster as on_cluster
-from .concept_maps import guideline_graph as guideline_graph
-from .errors import InputError as InputError
-from .etl import load_site as load_site
+from .concept_maps import ConceptGraph as ConceptGraph, guideline_graph as guideline_graph
+from .errors import (
+    InputError as InputError,
+    StaleRecordsError as StaleRecordsError,
+    StoreError as StoreError,
+    UnsuitedModelError as UnsuitedModelError,
+)
+from .etl import Site as Site, Windows as Windows, load_site as load_site
+from .etl.windows import Trace as Trace
 from .evaluation import Design as Design, Study as Study
-from .notices import Notice as Notice
+from .notices import Kind as Kind, Notice as Notice
 from .onboarding import init as init
 from .regression.bayes import regress as regress
 from .reports import (
@@ -14,10 +21,18 @@ from .reports import (
     write_regression_report as write_regression_report,
     write_report as write_report,
 )
-from .scoring import Scores as Scores
-from .training import AlertRule as AlertRule, add_history as add_history
+from .scoring import Finding as Finding, Saved as Saved, Scores as Scores
+from .scoring.monitoring import Monitoring as Monitoring
+from .tables import CellError as CellError
+from .training import (
+    AlertRule as AlertRule,
+    CasesWithHistory as CasesWithHistory,
+    ModelMetadata as ModelMetadata,
+    add_history as add_history,
+)
 from .workflows import (
     BackfillOutcome as BackfillOutcome,
+    Replay as Replay,
     Scorer as Scorer,
     backfill as backfill,
     check as check,

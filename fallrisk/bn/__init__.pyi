@@ -1,4 +1,6 @@
+from .cases.lineage import Lineage as Lineage, Source as Source
 from .classifier import NetworkClassifier as NetworkClassifier
+from .exchange.names import Renaming as Renaming
 from .files import (
     check_model_path as check_model_path,
     from_pgmpy as from_pgmpy,
@@ -12,7 +14,7 @@ from .learning.learner import fit as fit
 from .learning.structure import Structure as Structure
 from .learning.updating import fade as fade, update as update
 from .logistic import Logistic as Logistic
-from .model import Model as Model
+from .model import Fit as Fit, Model as Model
 from .model_file import model_from_text as model_from_text, model_text as model_text
 from .network import Network as Network, Node as Node, table_shape as table_shape
 from .queries.explanation import (

@@ -1,66 +1,114 @@
-"""The tree of commands, and how a run ends."""
+"""The tree of commands, what is done around every command, and how a run ends."""
 
 import atexit
 import gc
 import logging
 import sys
-from collections.abc import Callable, Sequence
-from typing import Annotated
+from collections.abc import Iterator, Sequence
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
-from fallrisk.cli import (
-    check,
-    demo,
-    history,
-    init,
-    monitor,
-    networks,
-    profile,
-    profile_adjusted,
-    profile_wards,
-    questions,
-    regress,
-    score,
-    sites,
-    studies,
-    suggest,
-    trace,
-)
+from fallrisk import tables
+from fallrisk.cli import daily, demo, networks, profile, records, regress, training
+from fallrisk.cli.arguments import Command
 from fallrisk.cli.terminal import showing_progress, warn
 from fallrisk.errors import InputError
 
+# The parameters that name what a command writes. Any other path is taken to be an input.
+_OUTPUTS = {"out", "arcs_out", "log"}
 
-def _group(about: str) -> typer.Typer:
+
+def _guarded(command: Command) -> Command:
+    """Keep a command from writing over its inputs.
+
+    A site's own files are declared when a workflow takes it up. A command that fills a folder
+    declares the names in it, so that a clash is refused before the work and not after.
+    """
+
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        def paths(names: set[str]) -> Iterator[Path]:
+            for given in (arguments[name] for name in names & arguments.keys()):
+                values = given if isinstance(given, list) else [given]
+                yield from (value for value in values if isinstance(value, Path))
+
+        with tables.tracking_files():
+            tables.declare_files(inputs=paths(set(arguments) - _OUTPUTS), outputs=paths(_OUTPUTS))
+            command(**arguments)
+
+    return run
+
+
+class _ByTask(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        """List the commands under their headings, and wrap a long summary instead of cutting it."""
+        sections: dict[str, list[tuple[str, str]]] = {}
+        width = max(map(len, self.commands))
+        for name, command in self.commands.items():
+            row = name.ljust(width), (command.help or "").partition("\n\n")[0]
+            heading = getattr(command, "rich_help_panel", "")
+            # Typer puts groups last, so a heading takes the place of its last member.
+            sections[heading] = [*sections.pop(heading, []), row]
+        for heading, rows in sections.items():
+            with formatter.section(heading):
+                formatter.write_dl(rows)
+
+
+def _group(about: str, sections: dict[str, Sequence[Command]]) -> typer.Typer:
     # Plain help starts quickly, and a plain traceback shows no variables, which may hold records.
-    return typer.Typer(
+    group = typer.Typer(
+        cls=_ByTask,
         help=about,
         no_args_is_help=True,
         add_completion=False,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
     )
+    for heading, commands in sections.items():
+        for command in commands:
+            group.command(rich_help_panel=heading)(_guarded(command))
+    return group
 
 
-app = _group("Which inpatients are likely to fall in the next 24 hours, and why.")
-bn = _group("Learn, question and convert discrete Bayesian networks, from tables of cases.")
-profiling = _group("Compare wards or hospitals, telling real differences from chance.")
-regression = _group("Bayesian logistic risk models, from screening to validation.")
-
-
-def _add(group: typer.Typer, *commands: Callable[..., None]) -> None:
-    for command in commands:
-        group.command()(command)
-
-
-_add(app, demo.demo, init.init, suggest.suggest, check.check, trace.trace, *sites.COMMANDS)
-_add(app, *score.COMMANDS, *monitor.COMMANDS, *studies.COMMANDS, history.history)
-_add(profiling, *profile.COMMANDS, *profile_adjusted.COMMANDS, *profile_wards.COMMANDS)
-_add(regression, *regress.COMMANDS)
-_add(bn, *networks.COMMANDS, *questions.COMMANDS)
-app.add_typer(profiling, name="profile")
-app.add_typer(regression, name="regress")
-app.add_typer(bn, name="bn")
+app = _group(
+    "Which inpatients are likely to fall in the next 24 hours, and why.",
+    {
+        "Try it": [demo.demo],
+        "Bring records in": records.COMMANDS,
+        "Train and validate": [training.train, training.evaluate, training.validate],
+        "Work with other hospitals": [training.share, training.pool, training.report],
+        "Run it daily": [daily.score, daily.backfill, daily.replay, daily.monitor, daily.update],
+        "Model other tables": [networks.history],
+    },
+)
+_profile = _group(
+    "Compare wards or hospitals, telling real differences from chance.",
+    {
+        "From a row for each unit": profile.UNIT_COMMANDS,
+        "From patients' records": [profile.adjusted, profile.wards],
+    },
+)
+_regress = _group(
+    "Bayesian logistic risk models, from screening to validation.",
+    {
+        "Make a model": [regress.screen, regress.fit],
+        "Use a model": [regress.validate, regress.predict],
+    },
+)
+_bn = _group(
+    "Learn, question and convert discrete Bayesian networks, from tables of cases.",
+    {
+        "Make a model": [networks.fit, networks.update, networks.convert],
+        "Ask a model": networks.QUESTIONS,
+    },
+)
+app.add_typer(_profile, name="profile", rich_help_panel="Compare units")
+app.add_typer(_regress, name="regress", rich_help_panel="Model other tables")
+app.add_typer(_bn, name="bn", rich_help_panel="Model other tables")
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,35 +1,24 @@
 """Arguments that several commands take, so that they read the same in each."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
+from inspect import Signature, signature
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from fallrisk.errors import InputError
+Command = Callable[..., None]
+
+
+def column_option(about: str) -> Any:
+    return Option(metavar="COLUMN", help=about)
+
 
 SiteFile = Annotated[Path, Argument(metavar="SITE", help="A site file, or its folder.")]
+SiteFiles = Annotated[list[Path], Argument(metavar="SITE...", help="Site files, or their folders.")]
 At = Annotated[
     str | None,
     Option(metavar="TIME", help="Take the last prediction time at or before it. Default: now."),
-]
-FallNode = Annotated[
-    Literal["logistic", "table"],
-    Option(help="Logistic in every concept, or a plain table on the few strongest."),
-]
-Budget = Annotated[
-    float | None,
-    Option(metavar="N", help="Alerts per 100 patient-days. Default: as many as the bedside tool."),
-]
-Sensitivity = Annotated[
-    float | None, Option(metavar="SHARE", help="Or the share of falls to catch, such as 0.7.")
-]
-ModelFile = Annotated[
-    Path, Argument(metavar="MODEL", help="A .model file, or a .bif, .xdsl, .net or .dne network.")
-]
-CasesFile = Annotated[
-    Path,
-    Argument(metavar="CASES", help="CSV, Parquet, .xlsx or .cas. An empty cell is missing."),
 ]
 ModelOut = Annotated[Path, Option("--out", "-o", metavar="MODEL", help="The model file to write.")]
 TableOut = Annotated[
@@ -39,16 +28,9 @@ OptionalTableOut = Annotated[
     Path | None,
     Option("--out", "-o", metavar="OUT", help="Write the table, instead of showing it."),
 ]
-PageOut = Annotated[Path, Option("--out", "-o", metavar="PAGE", help="The .html file to write.")]
+FolderOut = Annotated[Path, Option("--out", "-o", metavar="DIR", help="The folder to write to.")]
 Prior = Annotated[Path | None, Option(metavar="MODEL", help="Start from this model's numbers.")]
-Outcome = Annotated[
-    str | None,
-    Option(metavar="NODE=STATE", help="The state to ask about. Default: the logistic outcome."),
-]
-Weight = Annotated[str | None, Option(metavar="COLUMN", help="How many cases each row counts as.")]
-Keep = Annotated[
-    list[str] | None, Option(metavar="COLUMN", help="Copy this column to the result. Repeatable.")
-]
+Keep = Annotated[list[str] | None, column_option("Copy this column to the result. Repeatable.")]
 Encoding = Annotated[
     str, Option(metavar="NAME", help="The encoding of CASES, if it is a CSV file.")
 ]
@@ -60,9 +42,17 @@ Scheduler = Annotated[
 ]
 
 
-def protect_inputs(outputs: Iterable[Path], inputs: Iterable[Path | None]) -> None:
-    """Refuse to write over a file that this run reads."""
-    existing = [path for path in inputs if path and path.exists()]
-    for out in outputs:
-        if out.exists() and any(map(out.samefile, existing)):
-            raise InputError(f"{out} is also an input, and would be overwritten. Choose another.")
+def options_of(shared: Callable[..., object]) -> Callable[[Command], Command]:
+    """Let a command's `**options` stand for the keyword-only parameters of `shared`.
+
+    Typer takes the new signature as it is, so its annotations cannot be postponed as strings.
+    """
+
+    def extend(command: Any) -> Any:
+        *own, _ = signature(command).parameters.values()
+        names, others = {p.name for p in own}, signature(shared).parameters.values()
+        added = [p for p in others if p.kind is p.KEYWORD_ONLY and p.name not in names]
+        command.__signature__ = Signature([*own, *added])
+        return command
+
+    return extend

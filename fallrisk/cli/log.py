@@ -19,12 +19,9 @@ Log = Callable[..., None]
 def logging_to(path: Path | None, command: str) -> Iterator[Log]:
     """`-` is standard error. However the job ends, the last line has its exit code."""
     with ExitStack() as files:
-        to_file = path and str(path) != "-"
-        stream = (
-            files.enter_context(path.open("a", encoding="utf-8"))
-            if path and to_file
-            else sys.stderr
-        )
+        stream = sys.stderr
+        if path and str(path) != "-":
+            stream = files.enter_context(path.open("a", encoding="utf-8"))
         job, start = secrets.token_hex(4), datetime.now(UTC)
 
         def log(event: str, **details: object) -> None:

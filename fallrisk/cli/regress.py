@@ -8,21 +8,25 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Option
 
 import fallrisk
-from fallrisk.cli.arguments import Encoding, Keep, OptionalTableOut, TableOut, protect_inputs
-from fallrisk.cli.terminal import note, say, show, show_or_write
+from fallrisk import regression, reports, tables
+from fallrisk.cli.arguments import (
+    Encoding,
+    FolderOut,
+    Keep,
+    OptionalTableOut,
+    TableOut,
+    column_option,
+)
+from fallrisk.cli.terminal import note, say, show, show_or_write, write
 from fallrisk.errors import InputError
+from fallrisk.regression import formulas
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-
     import pandas as pd
-
-    from fallrisk.regression import Analysis, Settings
 
 Cases = Annotated[
     Path, Argument(metavar="CASES", help="CSV, Parquet or .xlsx. An empty cell is missing.")
 ]
-Folder = Annotated[Path, Option("--out", "-o", metavar="DIR", help="The folder to write to.")]
 Force = Annotated[
     list[str] | None, Option(metavar="TERM", help="Keep it whatever screening says. Repeatable.")
 ]
@@ -32,11 +36,9 @@ Fill = Annotated[
 ]
 Scores = Annotated[
     list[str] | None,
-    Option(metavar="COLUMN", help="An existing score's predicted probabilities. Repeatable."),
+    column_option("An existing score's predicted probabilities. Repeatable."),
 ]
-Patient = Annotated[
-    str | None, Option(metavar="COLUMN", help="Whose row it is. Default: a column named patient.")
-]
+Patient = Annotated[str | None, column_option("Whose row it is. Default: a column named patient.")]
 Prior = Annotated[
     Literal["weak", "paper"],
     Option(help="Weakly informative and free of units, or N(0, 1000) on the raw coefficients."),
@@ -57,10 +59,9 @@ def screen(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Try each variable alone against the outcome."""
-    protect_inputs([out] if out else [], [cases])
     settings = _settings(prior, draws, seed, fill)
     table = _read(cases, _columns([formula]), encoding)
-    found = fallrisk.regression.screen(table, formula, force or (), settings)
+    found = regression.screen(table, formula, force or (), settings)
     note(found.attrs["notes"])
     formats = {"coefficient": "", "rows": ",", "mean": ".3g", "lower_75": ".3g"}
     show_or_write(found, out, formats | {"upper_75": ".3g", "p": ".2g", "verdict": ""})
@@ -69,7 +70,7 @@ def screen(
 
 def fit(
     cases: Cases,
-    out: Folder,
+    out: FolderOut,
     formula: Annotated[
         list[str] | None,
         Option(metavar="TEXT", help="A candidate, such as 'died ~ age + aps*trauma'. Repeatable."),
@@ -80,14 +81,12 @@ def fit(
     ] = None,
     force: Force = None,
     later: Annotated[
-        str | None, Option(metavar="COLUMN", help="Validate on the latest patients by this time.")
+        str | None, column_option("Validate on the latest patients by this time.")
     ] = None,
     since: Annotated[
         str | None, Option(metavar="TIME", help="With --later, the first time to hold out.")
     ] = None,
-    groups: Annotated[
-        str | None, Option(metavar="COLUMN", help="Or on whole groups, such as hospitals.")
-    ] = None,
+    groups: Annotated[str | None, column_option("Or on whole groups, such as hospitals.")] = None,
     share: Annotated[float, Option("--share", metavar="SHARE", help="Of rows to hold out.")] = 0.2,
     score: Scores = None,
     patient: Patient = None,
@@ -98,16 +97,17 @@ def fit(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Screen, fit, compare and validate candidates, into one report and a file for each model."""
-    formulas = formula or []
-    _protect(out, [f"M{n + 1}" for n in range(len(formulas) or 1)], [cases])
+    candidates = formula or []
+    names = [f"M{n + 1}" for n in range(len(candidates) or 1)]
+    tables.declare_files(outputs=reports.regression_files(out, names))
     held = later or since or groups
     analysis = fallrisk.regress(
-        _read(cases, _columns([*formulas, *filter(None, [screen])]), encoding),
-        formulas,
+        _read(cases, _columns([*candidates, *filter(None, [screen])]), encoding),
+        candidates,
         screen=screen,
         forced=force or (),
         scores=score or (),
-        holdout=fallrisk.regression.Holdout(later, since, groups, share) if held else None,
+        holdout=regression.Holdout(later, since, groups, share) if held else None,
         patient=patient,
         settings=_settings(prior, draws, seed, fill),
     )
@@ -116,25 +116,25 @@ def fit(
 
 def validate(
     cases: Cases,
-    out: Folder,
+    out: FolderOut,
     model: Annotated[
         list[Path] | None, Option("--model", metavar="MODEL", help="A saved model. Repeatable.")
     ] = None,
     score: Scores = None,
     outcome: Annotated[
-        str | None, Option(metavar="COLUMN", help="What happened. Default: the models' outcome.")
+        str | None, column_option("What happened. Default: the models' outcome.")
     ] = None,
     patient: Patient = None,
     encoding: Encoding = "utf-8",
 ) -> None:
     """Validate saved models and existing scores on new patients."""
     paths, scores = model or [], score or []
-    _protect(out, [], [cases, *paths])
+    tables.declare_files(outputs=reports.regression_files(out, []))
     distinct = len({path.stem for path in paths}) == len(paths)
-    models = {p.stem if distinct else str(p): fallrisk.regression.load(p) for p in paths}
+    models = {p.stem if distinct else str(p): regression.load(p) for p in paths}
     columns = [name for one in models.values() for name in one.design.formula.covariate_columns]
     table = _read(cases, [*columns, *scores], encoding)
-    analysis = fallrisk.regression.validate(table, models, scores, outcome=outcome, patient=patient)
+    analysis = regression.validate(table, models, scores, outcome=outcome, patient=patient)
     _report(analysis, out)
 
 
@@ -146,55 +146,39 @@ def predict(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Each row's risk with its 95% credible interval, or the reason that it has none."""
-    from fallrisk.regression.formulas import Columns
-    from fallrisk.tables import check_table_path
-
-    protect_inputs([out], [model, cases])
-    check_table_path(out)
-    loaded = fallrisk.regression.load(model)
+    tables.check_table_path(out)
+    loaded = regression.load(model)
     table = _read(cases, loaded.design.formula.covariate_columns, encoding)
     risks = loaded.predict(table)
     for position, name in enumerate(dict.fromkeys(keep or [])):
         if name in risks:
             raise InputError(f"The result has its own column {name!r}. Rename yours to keep it.")
-        risks.insert(position, name, Columns(table).cells(name))
+        risks.insert(position, name, formulas.Columns(table).cells(name))
     note(risks.attrs["notes"])
-    show_or_write(risks, out, {})
+    write(risks, out)
 
 
-def _columns(formulas: list[str]) -> list[str]:
-    from fallrisk.regression.formulas import parse_formula
-
-    return [name for formula in formulas for name in parse_formula(formula).columns]
+def _columns(texts: list[str]) -> list[str]:
+    return [name for text in texts for name in formulas.parse_formula(text).columns]
 
 
 def _read(path: Path, columns: list[str], encoding: str) -> pd.DataFrame:
-    from fallrisk.tables import read_table
-
-    table = read_table(path, list(dict.fromkeys(columns)), encoding=encoding)
-    from fallrisk.tables import provenance
-
-    if empty := provenance(table).empty_rows:
+    table = tables.read_table(path, list(dict.fromkeys(columns)), encoding=encoding)
+    if empty := tables.provenance(table).empty_rows:
         note([f"{path}: skipped {empty:,} empty rows."])
     return table
 
 
 def _settings(
     prior: Literal["weak", "paper"], draws: int, seed: int, fill: list[str] | None
-) -> Settings:
+) -> regression.Settings:
     values = {
         name.strip(): value.strip() for name, _, value in (f.partition("=") for f in fill or [])
     }
-    return fallrisk.regression.Settings(prior, draws, seed, values)
+    return regression.Settings(prior, draws, seed, values)
 
 
-def _protect(out: Path, models: Iterable[str], inputs: list[Path]) -> None:
-    from fallrisk.reports import regression_files
-
-    protect_inputs(regression_files(out, models), inputs)
-
-
-def _report(analysis: Analysis, out: Path) -> None:
+def _report(analysis: regression.Analysis, out: Path) -> None:
     page = fallrisk.write_regression_report(analysis, out)
     note(analysis.notes)
     shown = {
@@ -212,6 +196,3 @@ def _report(analysis: Analysis, out: Path) -> None:
     for line in analysis.conclusions:
         say(f"- {line}")
     say(f"Wrote {page}.")
-
-
-COMMANDS = (screen, fit, validate, predict)

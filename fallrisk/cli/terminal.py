@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from fallrisk import tables
 from fallrisk.progress import listening
 
 if TYPE_CHECKING:
@@ -49,14 +50,18 @@ def show(table: pd.DataFrame, formats: Mapping[str, str]) -> None:
     console.print(shown)
 
 
-def show_or_write(table: pd.DataFrame, out: Path | None, formats: Mapping[str, str]) -> None:
-    from fallrisk.tables import write_table
+def write(table: pd.DataFrame, out: Path, rows: str = "rows", *, private: bool = True) -> None:
+    """Private unless the caller knows better, since a row is usually a patient's."""
+    tables.write_table(table, out, private=private)
+    say(f"Wrote {len(table):,} {rows} to {out}.")
 
+
+def show_or_write(summary: pd.DataFrame, out: Path | None, formats: Mapping[str, str]) -> None:
+    """For a table in which no row is a patient's."""
     if out:
-        write_table(table, out)
-        say(f"Wrote {len(table):,} rows to {out}.")
+        write(summary, out, private=False)
     else:
-        show(table, formats)
+        show(summary, formats)
 
 
 @contextmanager

@@ -10,11 +10,13 @@ from .cards.overall import overall_index as overall_index
 from .cards.priors import Benchmark as Benchmark
 from .cards.report_cards import (
     Cards as Cards,
+    Options as Options,
     mean_cards as mean_cards,
     proportion_cards as proportion_cards,
     rate_cards as rate_cards,
     ratio_cards as ratio_cards,
 )
+from .indicators.measures import Measure as Measure
 from .outliers.detection import Outliers as Outliers, find_outliers as find_outliers
 from .outliers.rules import Rules as Rules
 from .wards.comparisons import compare_wards as compare_wards

@@ -5,4 +5,5 @@ from .bayes.model import RiskModel as RiskModel
 from .bayes.model_file import load as load, save as save
 from .bayes.screening import screen as screen
 from .bayes.validation import validate as validate
-from .mcmc.sampler import NotConvergedError as NotConvergedError
+from .formulas.formula import Formula as Formula
+from .mcmc.sampler import Chains as Chains, NotConvergedError as NotConvergedError

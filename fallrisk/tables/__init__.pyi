@@ -30,10 +30,13 @@ from .clocks import (
     time_of as time_of,
 )
 from .files import (
+    declare_files as declare_files,
     matching_files as matching_files,
     read_text as read_text,
+    refuse_overwrite as refuse_overwrite,
     replacing as replacing,
     require_file as require_file,
+    tracking_files as tracking_files,
     write_text as write_text,
 )
 from .formats import (

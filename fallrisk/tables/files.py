@@ -1,12 +1,48 @@
-"""Whole files: bounded reads and atomic writes."""
+"""Whole files: bounded reads, and atomic writes that never replace an input."""
 
 import os
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from itertools import product
 from pathlib import Path
 
 from fallrisk.errors import InputError
+
+# What the running command reads, and what it will write. Outside a command nothing is tracked.
+_files: ContextVar[tuple[set[Path], set[Path]] | None] = ContextVar("files", default=None)
+
+
+@contextmanager
+def tracking_files() -> Iterator[None]:
+    """Inside the block, no file that is declared as an input can be written."""
+    token = _files.set((set(), set()))
+    try:
+        yield
+    finally:
+        _files.reset(token)
+
+
+def declare_files(*, inputs: Iterable[Path] = (), outputs: Iterable[Path] = ()) -> None:
+    """Add to what this run reads and writes. A clash is refused as soon as both sides are known."""
+    if tracked := _files.get():
+        read, written = tracked
+        new_inputs, new_outputs = set(inputs) - read, set(outputs) - written
+        read |= new_inputs
+        refuse_overwrite(written, new_inputs)
+        refuse_overwrite(new_outputs, read)
+        written |= new_outputs
+
+
+def refuse_overwrite(outputs: Iterable[Path], inputs: Collection[Path]) -> None:
+    """It compares files rather than names, so a link to an input is refused too."""
+    for out, path in product(sorted(filter(Path.is_file, outputs)), inputs):
+        with suppress(OSError):  # an input that is not there cannot be lost
+            if out.samefile(path):
+                raise InputError(
+                    f"{out} is also an input, and would be overwritten. Choose another."
+                )
 
 
 def require_file(path: Path) -> None:
@@ -39,8 +75,9 @@ def read_text(path: Path, *, most_megabytes: int) -> str:
 def replacing(path: Path, *, private: bool = False) -> Iterator[Path]:
     """A scratch path that becomes `path` only if the block succeeds.
 
-    A private file can be read by its owner alone.
+    Every output is written through here. A private file can be read by its owner alone.
     """
+    declare_files(outputs=[path])
     if path.is_dir():
         raise InputError(f"{path}: cannot be written, as it is a folder. Give a file's name.")
     scratch = path.with_name(f".{secrets.token_hex(4)}.{path.name}")

@@ -22,14 +22,17 @@ def check_table_path(path: Path) -> None:
 
 
 def write_table(table: pd.DataFrame, path: Path, *, private: bool = False) -> None:
-    """Write atomically, in the format of the extension and without the index."""
+    """Write atomically, in the format of the extension and without the index.
+
+    A table with a column of stay or patient ids is private, whatever the caller asks.
+    """
     check_table_path(path)
     suffix = path.suffix.lower()
     if suffix == ".xlsx" and len(table) > MOST_EXCEL_ROWS:
         raise InputError(f"{path}: a sheet holds {MOST_EXCEL_ROWS:,} rows. Use .csv or .parquet.")
     table = table.copy(deep=False)
     table.attrs = {}  # Parquet would store them, and a run's notes can name files
-    with replacing(path, private=private) as scratch:
+    with replacing(path, private=private or "stay" in table or "patient" in table) as scratch:
         if suffix in PARQUET:
             repeating = [name for name, kind in table.dtypes.items() if kind.kind != "f"]
             table.to_parquet(scratch, index=False, use_dictionary=repeating)

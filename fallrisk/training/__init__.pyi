@@ -14,7 +14,7 @@ from .guidelines import (
     collected as collected,
     guideline_prior as guideline_prior,
 )
-from .history import add_history as add_history
+from .history import CasesWithHistory as CasesWithHistory, add_history as add_history
 from .metadata import (
     FALLING as FALLING,
     FallNode as FallNode,

@@ -10,8 +10,7 @@ import pandas as pd
 import pydantic
 
 from fallrisk.arrays import Floats
-from fallrisk.bn import Model
-from fallrisk.bn.cases import Source
+from fallrisk.bn import Model, Source
 from fallrisk.concept_maps import FALL, MAP_COLUMNS, ConceptGraph
 from fallrisk.errors import InputError, listing
 from fallrisk.etl import Site, Windows

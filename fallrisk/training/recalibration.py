@@ -9,8 +9,7 @@ from scipy.optimize import brentq, minimize
 from scipy.special import expit
 
 from fallrisk.arrays import Bools, Floats
-from fallrisk.bn import Model, Network
-from fallrisk.bn.cases import Lineage
+from fallrisk.bn import Lineage, Model, Network
 from fallrisk.bn.queries import Target
 from fallrisk.concept_maps import FALL
 from fallrisk.errors import InputError

@@ -1,13 +1,7 @@
-from .inputs import files_read as files_read, windows as windows
+from .guidelines import concepts as concepts, starter_map as starter_map
+from .inputs import as_site as as_site, files_read as files_read, windows as windows
 from .monitoring import monitor as monitor, update as update
-from .onboarding import (
-    check as check,
-    concepts as concepts,
-    starter_map as starter_map,
-    suggest as suggest,
-    trace as trace,
-    write_demo as write_demo,
-)
+from .onboarding import check as check, suggest as suggest, trace as trace, write_demo as write_demo
 from .profiling import (
     ward_counts as ward_counts,
     write_adjustment as write_adjustment,
@@ -17,6 +11,7 @@ from .profiling import (
 )
 from .scoring import (
     BackfillOutcome as BackfillOutcome,
+    Replay as Replay,
     Scorer as Scorer,
     backfill as backfill,
     check_scores_path as check_scores_path,

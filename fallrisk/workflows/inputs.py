@@ -1,19 +1,30 @@
-"""A site, its windows or a model, however a caller gives it."""
+"""A site or its windows, however a caller gives them, and the files that a site reads."""
 
+import re
+from collections.abc import Iterator, Sequence
+from os.path import expandvars
 from pathlib import Path
 
-from fallrisk import bn, etl
+from fallrisk import etl
 from fallrisk.progress import within
-from fallrisk.tables import matching_files
+from fallrisk.tables import declare_files, matching_files
 
 # A site file or its folder, a loaded site, or windows that are already built.
 AnySite = str | Path | etl.Site | etl.Windows
 
 
 def as_site(site: AnySite) -> etl.Site:
-    if isinstance(site, etl.Windows):
-        return site.site
-    return site if isinstance(site, etl.Site) else etl.load_site(site)
+    """Every workflow takes up its site here, so no command can write over the site's files."""
+    if not isinstance(site, etl.Site | etl.Windows):
+        site = etl.load_site(site)
+    loaded = site.site if isinstance(site, etl.Windows) else site
+    declare_files(inputs=files_read(loaded))
+    return loaded
+
+
+def as_sites(sites: AnySite | Sequence[AnySite]) -> list[etl.Site]:
+    several = sites if isinstance(sites, Sequence) and not isinstance(sites, str) else [sites]
+    return [as_site(site) for site in several]
 
 
 def windows(site: AnySite, *, published: bool = False) -> etl.Windows:
@@ -28,18 +39,18 @@ def windows(site: AnySite, *, published: bool = False) -> etl.Windows:
         return etl.build_windows(site, published=published)
 
 
-def files_read(site: etl.Site) -> list[Path]:
-    """The site file, and the maps and files of records that it names."""
-    paths = [site.path, *site.settings.maps]
-    for table in site.settings.tables:
-        paths += matching_files(table.file) if table.file else table.files.values()
-    if (export := site.settings.export) and export.path:
-        paths += export.path.rglob("*")
-    return paths + ([site.settings.protocol] if site.settings.protocol else [])
-
-
-AnyModel = str | Path | bn.Model
-
-
-def as_model(model: AnyModel) -> bn.Model:
-    return model if isinstance(model, bn.Model) else bn.load(model)
+def files_read(site: etl.Site) -> Iterator[Path]:
+    """The site file and each file that it names, with its databases and its score store."""
+    settings = site.settings
+    yield from filter(None, [site.path, settings.protocol, *settings.maps])
+    for table in settings.tables:
+        for pattern in [table.file] if table.file else table.files.values():
+            yield from matching_files(pattern)
+    if (export := settings.export) and export.path:
+        # Models and pages are never records, and may be kept in the same folder.
+        yield from (p for p in export.path.rglob("*") if p.suffix not in (".model", ".html"))
+    addresses = [settings.store, settings.database, *(table.database for table in settings.tables)]
+    for address in filter(None, addresses):
+        # SQLAlchemy is too slow to import for this. A server's URL gives a path that is not there.
+        file = re.sub(r"^[\w+]+:///([^?]*).*", r"\1", expandvars(address.get_secret_value()))
+        yield site.path.parent / Path(file).expanduser()

@@ -8,9 +8,9 @@ from fallrisk.errors import InputError
 from fallrisk.etl.site import Period
 from fallrisk.scoring.monitoring import FEWEST_TO_RECALIBRATE, Monitoring, in_use, review_model
 from fallrisk.training import AlertRule, days_per_window, metadata_of
-from fallrisk.workflows.inputs import AnyModel, AnySite, as_model, as_site, windows
+from fallrisk.workflows.inputs import AnySite, as_site, windows
 from fallrisk.workflows.scoring import store_of
-from fallrisk.workflows.training import train
+from fallrisk.workflows.training import AnyModel, as_model, train
 
 
 def monitor(site: AnySite) -> Monitoring:

@@ -1,28 +1,45 @@
-"""Writing comparisons of units into a folder: tables, and a page that draws them.
+"""Comparing units: counting wards' falls, and writing comparisons into a folder.
 
-Each function returns the files that it wrote. The page leaves out counts under `min_patients`.
+Each writer returns the files that it wrote. Its page leaves out counts under `min_patients`.
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from fallrisk import profiling
+from fallrisk import profiling, reports
 from fallrisk.errors import InputError
-from fallrisk.etl.records import read_records
-from fallrisk.etl.rows import Scope
+from fallrisk.etl import records, rows
 from fallrisk.privacy import MIN_PATIENTS
-from fallrisk.profiling import Cards, WardCounts
-from fallrisk.profiling.wards import count_wards, reported_period, site_spans, with_case_mix_sources
+from fallrisk.profiling import wards
 from fallrisk.progress import announce, within
 from fallrisk.tables import write_table
-from fallrisk.workflows.inputs import AnySite, as_site
 
-PAGE = "report.html"
+if TYPE_CHECKING:
+    from fallrisk.workflows.inputs import AnySite
+
 _LATER_TABLES = ("measures", "forecasts", "flags", "stability")
+
+
+def ward_counts(sites: AnySite | Sequence[AnySite]) -> profiling.WardCounts:
+    """Each ward's patient-days, falls and expected falls by quarter, on one standard."""
+    from fallrisk.workflows.inputs import as_sites  # only this function reads a site
+
+    loaded = as_sites(sites)
+    names = [site.name for site in loaded]
+    if not names or len(set(names)) < len(names):
+        raise InputError("Give one site or more, each once and with a `name` of its own.")
+    parts = []
+    for site in loaded:
+        with within(site.name):
+            scope = rows.Scope(*wards.reported_period(site))
+            read = records.read_records(wards.with_case_mix_sources(site), scope)
+            parts.append(wards.site_spans(read))
+    return wards.count_wards(parts)
 
 
 def write_cards(
@@ -40,19 +57,17 @@ def write_cards(
     if compare_priors:
         tables["priors"] = profiling.compare_priors(cards)
         tables["prior_quantiles"] = profiling.prior_quantiles(cards)
-    written = write_tables(tables, out)
-    if page:
-        from fallrisk.reports import overall_section, prior_section, write_profile_page
 
-        sections = [overall_section(tables["overall"])] if "overall" in tables else []
+    def draw(path: Path) -> None:
+        sections = [reports.overall_section(tables["overall"])] if "overall" in tables else []
         if compare_priors:
-            sections.append(prior_section(tables["priors"], tables["prior_quantiles"]))
-        written.append(Path(out) / PAGE)
+            sections.append(reports.prior_section(tables["priors"], tables["prior_quantiles"]))
         title = f"Report cards: {cards.name}"
-        write_profile_page(
-            written[-1], title, [cards], sections=sections, min_patients=min_patients
+        reports.write_profile_page(
+            path, title, [cards], sections=sections, min_patients=min_patients
         )
-    return written
+
+    return _write(tables, out, draw if page else None)
 
 
 def write_outliers(
@@ -64,13 +79,11 @@ def write_outliers(
 ) -> list[Path]:
     """`units.csv`, `critical_counts.csv` and `tuning.csv`."""
     tables = {name: getattr(outliers, name) for name in ("units", "critical_counts", "tuning")}
-    written = write_tables(tables, out)
-    if page:
-        from fallrisk.reports import write_outlier_page
 
-        written.append(Path(out) / PAGE)
-        write_outlier_page(written[-1], outliers, min_patients)
-    return written
+    def draw(path: Path) -> None:
+        reports.write_outlier_page(path, outliers, min_patients)
+
+    return _write(tables, out, draw if page else None)
 
 
 def write_adjustment(
@@ -86,41 +99,16 @@ def write_adjustment(
     tables = {name: getattr(adjustment, name) for name in names}
     if validation:
         tables |= {f"later_{name}": getattr(validation, name) for name in _LATER_TABLES}
-    written = write_tables(tables, out)
-    if page:
-        from fallrisk.reports import write_adjustment_page
 
-        written.append(Path(out) / PAGE)
-        write_adjustment_page(written[-1], adjustment, validation, min_patients)
-    return written
+    def draw(path: Path) -> None:
+        reports.write_adjustment_page(path, adjustment, validation, min_patients)
 
-
-def write_tables(tables: Mapping[str, pd.DataFrame], out: str | Path) -> list[Path]:
-    paths = [Path(out) / f"{name}.csv" for name in tables]
-    for table, path in zip(tables.values(), paths, strict=True):
-        announce(f"Writing {path.name}")
-        write_table(table, path)
-    return paths
-
-
-def ward_counts(sites: AnySite | Sequence[AnySite]) -> WardCounts:
-    """Each ward's patient-days, falls and expected falls by quarter, on one standard."""
-    given = [sites] if isinstance(sites, str) or not isinstance(sites, Sequence) else sites
-    loaded = [as_site(site) for site in given]
-    names = [site.name for site in loaded]
-    if not names or len(set(names)) < len(names):
-        raise InputError("Give one site or more, each once and with a `name` of its own.")
-    parts = []
-    for site in loaded:
-        with within(site.name):
-            scope = Scope(*reported_period(site))
-            parts.append(site_spans(read_records(with_case_mix_sources(site), scope)))
-    return count_wards(parts)
+    return _write(tables, out, draw if page else None)
 
 
 def write_ward_cards(
-    counts: WardCounts,
-    cards: Mapping[str, Cards],
+    counts: profiling.WardCounts,
+    cards: Mapping[str, profiling.Cards],
     out: str | Path,
     *,
     page: bool = True,
@@ -131,10 +119,22 @@ def write_ward_cards(
     labels = [label for label in ("group", "unit", "period") if label in stacked]
     stacked = stacked.droplevel(-1).set_index(labels, append=True).reset_index()
     tables = {"units": stacked, "ward_quarters": counts.table, "account": counts.account}
-    written = write_tables(tables, out)
-    if page:
-        from fallrisk.reports import write_ward_page
 
-        written.append(Path(out) / PAGE)
-        write_ward_page(written[-1], counts, [*cards.values()], min_patients)
-    return written
+    def draw(path: Path) -> None:
+        reports.write_ward_page(path, counts, [*cards.values()], min_patients)
+
+    return _write(tables, out, draw if page else None)
+
+
+def _write(
+    tables: Mapping[str, pd.DataFrame], out: str | Path, draw: Callable[[Path], None] | None
+) -> list[Path]:
+    """The tables, and then the page if there is one to `draw`."""
+    paths = [Path(out) / f"{name}.csv" for name in tables]
+    for table, path in zip(tables.values(), paths, strict=True):
+        announce(f"Writing {path.name}")
+        write_table(table, path)
+    if draw:
+        paths.append(Path(out) / "report.html")
+        draw(paths[-1])
+    return paths

@@ -34,7 +34,8 @@ from fallrisk.scoring import (
     risk_assessments,
 )
 from fallrisk.tables import DAY, local_time, spelling, write_table, write_text
-from fallrisk.workflows.inputs import AnyModel, AnySite, as_model, as_site
+from fallrisk.workflows.inputs import AnySite, as_site
+from fallrisk.workflows.training import AnyModel, as_model
 
 if TYPE_CHECKING:
     from fallrisk.scoring.store import Store

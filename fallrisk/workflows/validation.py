@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 from fallrisk import bn
 from fallrisk.cluster import current_client, results, submit
 from fallrisk.errors import InputError
-from fallrisk.etl import Windows
+from fallrisk.etl import Site, Windows, load_site
 from fallrisk.etl.windows import portable
 from fallrisk.evaluation import (
     FEW_SITES,
@@ -23,7 +23,8 @@ from fallrisk.evaluation import (
     saved_results,
 )
 from fallrisk.progress import announce, within
-from fallrisk.workflows.inputs import AnyModel, AnySite, as_model, as_site, windows
+from fallrisk.workflows.inputs import AnySite, as_site, windows
+from fallrisk.workflows.training import AnyModel, as_model
 
 Result = TypeVar("Result")
 
@@ -133,9 +134,11 @@ class _Failure(NamedTuple):
 def _by_name(sites: Sequence[AnySite], fail: Callable[[str, str], None]) -> dict[str, AnySite]:
     loaded: list[AnySite] = []
     for site in sites:
+        # Not `as_site`, whose refusal of an output must stop the run and not just this site.
         try:
             if not isinstance(site, Windows):
-                site = portable(as_site(site)) if current_client() else as_site(site)
+                own = site if isinstance(site, Site) else load_site(site)
+                site = portable(own) if current_client() else own
             loaded.append(site)
         except InputError as error:
             fail(str(site), str(error))

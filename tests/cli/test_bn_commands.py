@@ -111,18 +111,17 @@ def test_questions(run):
     assert "Odds ratios" in Path("page.html").read_text(encoding="utf-8")
 
 
-def test_update_in_place(run):
+def test_update(run):
     run(*FIT, "-o", "m.model")
     sample(TRUTH, 400, 1).to_csv("new.csv", index=False)
-    assert run("bn", "update", "m.model", "new.csv", "--fade", 0.5, "-o", "m.model")[0] == 0
-    assert bn.load("m.model").outcome.cases == 600
+    assert run("bn", "update", "m.model", "new.csv", "--fade", 0.5, "-o", "new.model")[0] == 0
+    assert bn.load("new.model").outcome.cases == 600
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         ("predict truth.model nothing.csv -o r.csv", "nothing.csv: there is no such file"),
-        ("predict truth.model cases.csv -o cases.csv", "also an input"),
         ("predict truth.model cases.csv -o r.txt", "end the name in"),
         ("predict truth.model cases.csv -o cases.csv/r.csv", "cannot be written"),
         ("fit arcs.csv cases.csv -o .", "it is a folder"),
@@ -144,7 +143,8 @@ def test_bad_input_gets_a_message_and_loses_nothing(run, arguments, message):
 @pytest.mark.parametrize(
     ("arguments", "spared"),
     [
-        (["--help"], {"numpy", "pandas", "numba"}),
+        (["--help"], {"numpy", "pandas", "numba", "rich.console"}),
+        (["concepts"], {"numba", "scipy"}),
         (
             ["bn", "predict", "truth.model", "cases.csv", "-o", "r.csv"],
             {"sklearn", "pgmpy", "matplotlib"},

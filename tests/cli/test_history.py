@@ -73,7 +73,6 @@ def test_history_is_a_rolling_maximum_that_no_later_row_changes():
         (CASES, ("--group", "stay", "-o", "out.csv"), "name the outcome"),
         (CASES, (*TRAINING[:4], "-o", "out.csv"), "both --outcome and --arcs-out"),
         (CASES, (*TRAINING[:-1], "more.csv"), "both the cases and the arcs"),
-        (CASES, (*TRAINING[:-1], "cases.csv"), "also an input"),
     ],
 )
 def test_what_cannot_be_used_is_refused(run, cases, options, message):

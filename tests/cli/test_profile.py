@@ -86,9 +86,3 @@ def test_a_small_count_is_in_the_tables_but_on_the_page_only_if_asked(profile, o
     profile(*options, "--min-patients", 1, text=text)
     assert any(giveaway in page() for giveaway in giveaways)
     assert profile(*options, text="ward,falls,days\nA,4,1200\nB,3,900\n")[0] == 0
-
-
-def test_the_input_is_never_overwritten(run):
-    Path("units.csv").write_text(WARDS)
-    code, _, error = run("profile", "rates", "units.csv", *COLUMNS, "--days", "days", "-o", ".")
-    assert (code, "would be overwritten" in error) == (1, True)

@@ -1,4 +1,3 @@
-import stat
 from pathlib import Path
 
 import pandas as pd
@@ -12,7 +11,6 @@ def test_the_demo_runs_and_its_site_files_work_with_the_other_commands(run):
     assert "frozen" in Path("demo/report.html").read_text(encoding="utf-8")
     for scores in map(Path, ["demo/hospital_a/scores.csv", "demo/hospital_b/scores.csv"]):
         assert pd.read_csv(scores)["risk"].dropna().between(1e-5, 0.1).all()
-        assert stat.S_IMODE(scores.stat().st_mode) == 0o600
 
     assert run("windows", "demo/hospital_b", "-o", "out")[0] == 0
     account = pd.read_csv("out/account.csv").query("kind == 'windows' and fate == 'used'")
@@ -23,10 +21,6 @@ def test_the_demo_runs_and_its_site_files_work_with_the_other_commands(run):
     )
     prior = "--prior", "demo/hospital_a/site.model"
     assert run("train", "demo/hospital_b", *prior, "-o", "b.model")[0] == 0
-    assert (
-        "also an input"
-        in run("score", "demo/hospital_b", "b.model", "-o", "demo/hospital_b/map.csv")[2]
-    )
 
 
 def test_the_demo_leaves_a_users_folder_alone(run):

@@ -4,5 +4,5 @@ from .evidence import (
     observed_states as observed_states,
     split_finding as split_finding,
 )
-from .lineage import Lineage as Lineage, Source as Source, refuse_repeats as refuse_repeats
+from .lineage import refuse_repeats as refuse_repeats
 from .sampling import draw_cases as draw_cases, systematic_sample as systematic_sample

@@ -9,10 +9,10 @@ import pandas as pd
 from fallrisk.arrays import Bools, Ints
 from fallrisk.errors import InputError, listing
 from fallrisk.profiling.indicators.unit_names import TOTAL, find_totals, one_spelling
+from fallrisk.regression import Formula
 from fallrisk.regression.formulas import (
     Cases,
     Columns,
-    Formula,
     complete_rows,
     learn_cases,
     parse_expression,

@@ -1,2 +1,2 @@
 from .families import GAMMA as GAMMA
-from .measures import MEAN as MEAN, PROPORTION as PROPORTION, RATIO as RATIO, Measure as Measure
+from .measures import MEAN as MEAN, PROPORTION as PROPORTION, RATIO as RATIO

@@ -6,4 +6,4 @@ from .design import (
     read_outcome as read_outcome,
 )
 from .expressions import Columns as Columns, parse_expression as parse_expression
-from .formula import Formula as Formula, parse_formula as parse_formula
+from .formula import parse_formula as parse_formula

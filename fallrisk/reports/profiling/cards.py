@@ -13,9 +13,9 @@ from matplotlib.figure import Figure
 
 from fallrisk.arrays import Floats
 from fallrisk.errors import listing
-from fallrisk.profiling import Cards, Funnel
+from fallrisk.profiling import Cards, Funnel, Measure
 from fallrisk.profiling.cards import SIGNIFICANT, card_text, figure_style, summary
-from fallrisk.profiling.indicators import MEAN, PROPORTION, RATIO, Measure
+from fallrisk.profiling.indicators import MEAN, PROPORTION, RATIO
 from fallrisk.progress import announce
 from fallrisk.reports.drawing import as_data_url, house_style
 from fallrisk.reports.pages import write_page
