@@ -5,7 +5,14 @@ resample. A measure that is undefined is NaN.
 """
 
 from fallrisk.metrics.alerts import alert_measures, net_benefit
-from fallrisk.metrics.calibration import CalibrationFits, hosmer_lemeshow, quantile_bins
+from fallrisk.metrics.calibration import (
+    CalibrationFits,
+    clip_risk,
+    hosmer_lemeshow,
+    log_odds,
+    quantile_bins,
+    shrunk_slope,
+)
 from fallrisk.metrics.counts import poisson_interval
 from fallrisk.metrics.delong import DeLong
 from fallrisk.metrics.discrimination import events_needed, ranking_measures
@@ -17,13 +24,16 @@ __all__ = [
     "DeLong",
     "Resamples",
     "alert_measures",
+    "clip_risk",
     "events_needed",
     "hosmer_lemeshow",
     "interval",
+    "log_odds",
     "net_benefit",
     "poisson_interval",
     "quantile_bins",
     "ranking_measures",
     "ratio",
     "scoring_rules",
+    "shrunk_slope",
 ]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 from scipy.interpolate import CubicSpline
+from scipy.optimize import minimize
 from scipy.special import chdtrc, expit, logit
 
 from fallrisk.arrays import Bools, Floats, Ints
@@ -11,6 +12,28 @@ from fallrisk.metrics.resampling import Resamples
 
 _GRID = 128
 _KNOTS = (0.05, 0.35, 0.65, 0.95)
+
+
+def clip_risk(risk: Floats) -> Floats:
+    """Just inside 0 and 1, so that a forecast of certainty has finite log odds."""
+    return np.clip(risk, 1e-12, 1 - 1e-12)
+
+
+def log_odds(risk: Floats) -> Floats:
+    return logit(clip_risk(risk))
+
+
+def shrunk_slope(happened: Bools, forecast: Floats, spread: float) -> float:
+    """The calibration slope of a forecast's log odds, under a normal prior of 1 with this SD."""
+    centred, start = forecast - forecast.mean(), np.log(happened.sum() / (~happened).sum())
+
+    def loss(line: Floats) -> tuple[float, Floats]:
+        fitted, strain = line[0] + line[1] * centred, (line[1] - 1) / spread
+        excess = expit(fitted) - happened
+        total = np.logaddexp(0, fitted).sum() - fitted[happened].sum() + strain**2 / 2
+        return total, np.array([excess.sum(), excess @ centred + strain / spread])
+
+    return float(minimize(loss, np.array([start, 1.0]), jac=True, method="L-BFGS-B").x[1])
 
 
 def quantile_bins(values: Floats, bins: int) -> Ints:
@@ -28,9 +51,8 @@ def hosmer_lemeshow(
     """
     group = quantile_bins(risk, bins)
     cases, observed, expected = (np.bincount(group, w) for w in (None, happened, risk))
-    statistic = (
-        float(((observed - expected) ** 2 / (expected * (1 - expected / cases))).sum()) / overlap
-    )
+    variance = expected * (1 - expected / cases)
+    statistic = float(((observed - expected) ** 2 / variance).sum()) / overlap
     return statistic, float(chdtrc(len(cases), statistic))
 
 
@@ -42,9 +64,9 @@ class CalibrationFits:
     """
 
     def __init__(self, happened: Bools, risk: Floats, resamples: Resamples) -> None:
-        self._log_odds = log_odds = logit(np.clip(risk, 1e-12, 1 - 1e-12))
-        self._grid, step = np.linspace(log_odds.min(), log_odds.max() + 1e-9, _GRID, retstep=True)
-        below, above_share = np.divmod((log_odds - self._grid[0]) / step, 1)
+        self._log_odds = x = log_odds(risk)
+        self._grid, step = np.linspace(x.min(), x.max() + 1e-9, _GRID, retstep=True)
+        below, above_share = np.divmod((x - self._grid[0]) / step, 1)
         self._events, self._cases = (
             resamples.sums(counted * (1 - above_share), below, _GRID)
             + resamples.sums(counted * above_share, below + 1, _GRID + 1)[:-1]
@@ -57,9 +79,8 @@ class CalibrationFits:
 
     def slope(self) -> Floats:
         """One is best. Below one, the forecasts are too extreme."""
-        return (
-            1 + self._fit(np.column_stack([np.ones(_GRID), self._grid - self._grid.mean()]))[:, 1]
-        )
+        line = np.column_stack([np.ones(_GRID), self._grid - self._grid.mean()])
+        return 1 + self._fit(line)[:, 1]
 
     def smooth(self, at: Floats) -> Floats:
         """The observed rate at these forecasts, a row for each, by a restricted cubic spline."""

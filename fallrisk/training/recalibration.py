@@ -1,11 +1,8 @@
 """Another site's model on this site's scale: the same findings, a new base rate and spread."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
-import numpy as np
-from scipy.optimize import brentq, minimize
+from scipy.optimize import brentq
 from scipy.special import expit
 
 from fallrisk.arrays import Bools, Floats
@@ -14,6 +11,7 @@ from fallrisk.bn.queries import Target
 from fallrisk.concept_maps import FALL
 from fallrisk.errors import InputError
 from fallrisk.etl import Windows
+from fallrisk.metrics import shrunk_slope
 from fallrisk.training.metadata import source_of
 from fallrisk.training.thresholds import overlap
 
@@ -39,7 +37,8 @@ class Recalibrator:
         fell = self._labels[known] == 1
         if not fell.any():
             raise InputError("Recalibrating needs local falls. Use the model as it is.")
-        slope = _slope(self._log_odds[known], fell, _SLOPE_SPREAD / overlap(self._windows) ** 0.5)
+        spread = _SLOPE_SPREAD / overlap(self._windows) ** 0.5
+        slope = shrunk_slope(fell, self._log_odds[known], spread)
         scaled = replace(self._outcome, coefficients=self._outcome.coefficients * slope)
         log_odds = Target(Model(self._model.network, scaled)).log_odds(self._batch)
         shift = brentq(lambda by: expit(log_odds[known] + by).sum() - fell.sum(), -80, 80)
@@ -57,15 +56,3 @@ def with_odds_scaled(model: Model, factor: float) -> Model:
     table = model.network[FALL].table * [1, factor]
     fall = replace(model.network[FALL], table=table / table.sum(axis=-1, keepdims=True))
     return replace(model, network=Network({**model.network, FALL: fall}.values()))
-
-
-def _slope(log_odds: Floats, fell: Bools, spread: float) -> float:
-    centred, start = log_odds - log_odds.mean(), np.log(fell.sum() / (~fell).sum())
-
-    def loss(line: Floats) -> tuple[float, Floats]:
-        fitted, strain = line[0] + line[1] * centred, (line[1] - 1) / spread
-        excess = expit(fitted) - fell
-        total = np.logaddexp(0, fitted).sum() - fitted[fell].sum() + strain**2 / 2
-        return total, np.array([excess.sum(), excess @ centred + strain / spread])
-
-    return float(minimize(loss, np.array([start, 1.0]), jac=True, method="L-BFGS-B").x[1])

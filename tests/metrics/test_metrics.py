@@ -78,6 +78,16 @@ def test_calibration_slope_intercept_and_curve_equal_a_direct_fit():
     assert fits.errors()["calibration_error_mean"][0] == pytest.approx(distance.mean(), rel=0.1)
 
 
+def test_the_shrunk_slope_lies_between_one_and_the_calibration_slope():
+    happened, risk = varied()
+    free = metrics.CalibrationFits(happened, risk, Resamples.of(np.arange(len(risk)))).slope()[0]
+    loose, firm, fixed = (
+        metrics.shrunk_slope(happened, metrics.log_odds(risk), sd) for sd in (100, 0.03, 1e-4)
+    )
+    assert (loose, fixed) == pytest.approx((free, 1), abs=2e-3)
+    assert loose < firm < fixed
+
+
 def test_bins_keep_ties_together_and_hosmer_lemeshow_is_the_textbook_sum():
     happened, risk, _ = rare(0)
     assert np.array_equal(metrics.quantile_bins(risk, 10), np.unique(risk, return_inverse=True)[1])
