@@ -37,6 +37,16 @@ def imported(layer):
             yield from ((path, prefix + alias.name) for alias in node.names)
 
 
+def test_attrs_are_used_only_at_the_edges():
+    """pandas drops them at a merge, so nothing inside may rely on them."""
+    users = {
+        path.relative_to(PACKAGE).as_posix()
+        for path, node in nodes("")
+        if isinstance(node, ast.Attribute) and node.attr == "attrs"
+    }
+    assert {name for name in users if not name.startswith("cli/")} <= EDGES
+
+
 def test_every_package_has_a_layer():
     packages = [*PACKAGE.glob("*/__init__.py"), *PACKAGE.glob("etl/*/__init__.py")]
     assert {path.parent for path in packages} == {*map(folder, LAYERS), PACKAGE / "etl"}

@@ -15,7 +15,8 @@ from fallrisk.bn.engine import JunctionTree, Potentials, junction_tree
 from fallrisk.bn.expansion import with_outcome_as_parent
 from fallrisk.bn.logistic import Logistic
 from fallrisk.bn.network import Network
-from fallrisk.errors import InputError, listing
+from fallrisk.bn.notices import ModelNote
+from fallrisk.errors import InputError
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -63,9 +64,8 @@ class Model:
     def __post_init__(self) -> None:
         if self.outcome:
             self.outcome.check_against(self.network)
-        if self.fit and not set(self.fit.complete) == set(self.fit.prior_strength) == set(
-            self.network
-        ):
+        fit = self.fit
+        if fit and not set(fit.complete) == set(fit.prior_strength) == set(self.network):
             raise InputError("The model's record of its fit is for other nodes than it has.")
 
     @property
@@ -118,22 +118,16 @@ class Model:
     @property
     def notes(self) -> list[str]:
         """What a user should know before trusting this model."""
-        notes = list(self.fit.notes) if self.fit else []
-        if self.fit and self.fit.never_observed:
-            notes.append(
-                "Never observed, so their tables are not established by local data: "
-                f"{listing(self.fit.never_observed, 60)}."
-            )
-        if self.fit and not self.fit.converged:
-            notes.append(f"EM had not converged after {self.fit.passes} passes.")
-        if self.outcome and not self.outcome.converged:
-            notes.append(f"The weights of {self.outcome.name!r} did not converge.")
-        if self.outcome and self.fit and not self.outcome.cases:
-            notes.append(
-                f"No case said whether {self.outcome.name!r} happened, so its node comes from the "
-                "prior. Its risks rest on no local outcome."
-            )
-        return notes
+        fit, outcome, found = self.fit, self.outcome, []
+        if fit and fit.never_observed:
+            found.append(ModelNote.UNOBSERVED(nodes=fit.never_observed))
+        if fit and not fit.converged:
+            found.append(ModelNote.EM_NOT_CONVERGED(passes=fit.passes))
+        if outcome and not outcome.converged:
+            found.append(ModelNote.WEIGHTS_NOT_CONVERGED(outcome.name))
+        if outcome and fit and not outcome.cases:
+            found.append(ModelNote.NO_OUTCOMES(outcome.name))
+        return [*(fit.notes if fit else ()), *map(str, found)]
 
     def __repr__(self) -> str:
         outcome = f", logistic outcome {self.outcome.name!r}" if self.outcome else ""

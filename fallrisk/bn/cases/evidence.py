@@ -11,7 +11,9 @@ import pandas as pd
 
 from fallrisk.arrays import Floats, Ints
 from fallrisk.bn.engine import BLANK, TableCodes
+from fallrisk.bn.notices import CaseNote
 from fallrisk.errors import InputError, listing, suggestion
+from fallrisk.notices import Notice
 from fallrisk.tables import (
     as_numbers,
     as_text,
@@ -157,11 +159,11 @@ def case_weights(cases: pd.DataFrame, column: str | None) -> Floats:
     return weights
 
 
-def column_notes(cases: pd.DataFrame, nodes: Collection[str]) -> list[str]:
+def column_notes(cases: pd.DataFrame, nodes: Collection[str]) -> list[Notice]:
     """What did not line up between a table and the nodes that were looked for in it."""
     present = node_columns(cases, nodes)
     absent = [node for node in nodes if node not in present]
-    notes = [f"No column, so blank in every case: {listing(absent, 60)}."] if absent else []
+    notes = [CaseNote.NO_COLUMN(nodes=absent)] if absent else []
     if empty := provenance(cases).empty_rows:
-        notes.append(f"Empty rows skipped: {empty:,}.")
+        notes.append(CaseNote.EMPTY_ROWS(count=empty))
     return notes

@@ -22,10 +22,11 @@ from fallrisk.bn.learning.tally import Tally, tally
 from fallrisk.bn.learning.weight_prior import WeightPrior
 from fallrisk.bn.model import Fit, Model
 from fallrisk.bn.network import Network, check_structure
+from fallrisk.bn.notices import ModelNote
 from fallrisk.bn.queries.risk import probability
 from fallrisk.bn.queries.target import Target
 from fallrisk.compiled import one_blas_thread
-from fallrisk.errors import InputError, listing
+from fallrisk.errors import InputError
 from fallrisk.tables import location
 
 # Below this share of events, the cases without one are as good as all the cases.
@@ -92,17 +93,10 @@ class Learner:
         self._batch = Batch(self._tree, evidence, keep=True)
         self._patient = patient_numbers(cases, group)
         self._grouped = group is not None
-        self._notes = (*column_notes(cases, states), *spelling_notes(structure, cases))
-        unmet = [
-            n
-            for n in tabled
-            for p in self._priors
-            if n in p.states and not speaks_of(p, self._network, n)
-        ]
-        if unmet:
-            self._notes += (
-                f"The prior lacks some of their states, so is not used: {listing(unmet)}.",
-            )
+        self._notes = [*column_notes(cases, states), *spelling_notes(structure, cases)]
+        offered = [(name, p) for name in tabled for p in self._priors if name in p.states]
+        if unmet := [name for name, p in offered if not speaks_of(p, self._network, name)]:
+            self._notes.append(ModelNote.PRIOR_LACKS_STATES(nodes=unmet))
 
     def fit(
         self,
@@ -177,7 +171,7 @@ class Learner:
             complete=dict(zip(names, complete.tolist(), strict=True)),
             never_observed=unseen,
             without_prior=tuple(name for name in names if name not in self._beliefs.informed),
-            notes=self._notes,
+            notes=tuple(map(str, self._notes)),
         )
         return Model(self._with_tables(estimate, prior_counts), fit=report)
 

@@ -17,7 +17,9 @@ from fallrisk.bn.cases.evidence import (
 )
 from fallrisk.bn.model import Model
 from fallrisk.bn.network import Network
+from fallrisk.bn.notices import CaseNote
 from fallrisk.errors import InputError, listing, suggestion
+from fallrisk.notices import Notice
 from fallrisk.tables import as_text, find_column, location, normalize_text, shown
 
 _LIKE_A_BLANK = "na", "n/a", "nan", "null", "#n/a", "?", "-", "."
@@ -55,11 +57,8 @@ def as_structure(
         # A few cases may well hold no event.
         name, event = split_finding(outcome)
         name = find_node(name, states)
-        if (
-            len(states[name]) == 1
-            and states[name] != NO_STATES
-            and loosely(event) != loosely(states[name][0])
-        ):
+        only = states[name][0] if len(states[name]) == 1 and states[name] != NO_STATES else None
+        if only is not None and loosely(only) != loosely(event):
             states[name] += (event,)
     return Structure(states, parents)
 
@@ -68,26 +67,20 @@ def node_names(given: AnyStructure) -> list[str]:
     return list(_parents(given) if isinstance(given, pd.DataFrame) else given.states)
 
 
-def spelling_notes(given: AnyStructure, cases: pd.DataFrame) -> list[str]:
+def spelling_notes(given: AnyStructure, cases: pd.DataFrame) -> list[Notice]:
     """What may surprise, when the states came from the cases."""
     if not isinstance(given, pd.DataFrame):
         return []
     notes = []
     for node, column in node_columns(cases, _parents(given)).items():
         values = (text := as_text(cases[column])).categories
-        counts = text.value_counts()
-        strays = [
-            v
-            for v in values
-            if normalize_text(v) in _LIKE_A_BLANK or (counts[v] == 1 and len(text) > 500)
-        ]
-        if strays:
-            notes.append(
-                f"In {node!r}, these are taken as states: {listing(map(shown, strays))}. Empty the "
-                "cells that mean missing."
-            )
+        # Among this many cases, a value that occurs once is likely a typing mistake.
+        counts, many = text.value_counts(), len(text) > 500
+        odd = [v for v in values if normalize_text(v) in _LIKE_A_BLANK or (many and counts[v] == 1)]
+        if odd:
+            notes.append(CaseNote.DOUBTFUL_STATES(node, states=list(map(shown, odd))))
         if len(alike := values[values.map(loosely).duplicated(keep=False)]):
-            notes.append(f"In {node!r}, spellings of one state were joined: {listing(alike)}.")
+            notes.append(CaseNote.JOINED_SPELLINGS(node, states=list(alike)))
     return notes
 
 

@@ -46,7 +46,7 @@ def predict(
         columns |= {"lower": np.minimum(lower, risk), "upper": np.maximum(upper, risk)}
     columns["reason"] = categorical(np.isnan(risk).astype(np.int8) - 1, [IMPOSSIBLE])
     result = pd.DataFrame(columns, index=cases.index, copy=False)
-    result.attrs["notes"] = target.notes(cases)
+    result.attrs["notes"] = list(map(str, target.notes(cases)))
     return result
 
 

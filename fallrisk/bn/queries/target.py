@@ -21,7 +21,9 @@ from fallrisk.bn.engine import BLANK, Batch, Codes, Potentials
 from fallrisk.bn.engine.relevance import RelevantTo, moral_graph
 from fallrisk.bn.logistic import Tilt
 from fallrisk.bn.model import Model
-from fallrisk.errors import InputError, listing
+from fallrisk.bn.notices import CaseNote
+from fallrisk.errors import InputError
+from fallrisk.notices import Notice
 
 
 class Target:
@@ -110,8 +112,8 @@ class Target:
             }
         return encode_findings(findings, self.states)
 
-    def notes(self, cases: pd.DataFrame) -> list[str]:
+    def notes(self, cases: pd.DataFrame) -> list[Notice]:
         notes = column_notes(cases, self.assessable)
         if self._latent:
-            notes.append(f"Never observed in training, so no evidence: {listing(self._latent)}.")
+            notes.append(CaseNote.LATENT(nodes=self._latent))
         return notes

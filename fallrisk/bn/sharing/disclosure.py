@@ -13,8 +13,9 @@ from fallrisk.bn.learning.weight_prior import loosened
 from fallrisk.bn.logistic import Logistic
 from fallrisk.bn.model import Model
 from fallrisk.bn.network import Network, Node
+from fallrisk.bn.notices import ModelNote
 from fallrisk.bn.queries.target import Target
-from fallrisk.errors import InputError, listing
+from fallrisk.errors import InputError
 from fallrisk.privacy import MIN_PATIENTS, is_shareable
 
 _UNKNOWN_SPREAD = 100.0
@@ -34,20 +35,18 @@ def shareable(model: Model, min_patients: int = MIN_PATIENTS) -> Model:
             "of patients to go by. Share the models that were fitted to cases."
         )
     network = Network(_blurred(node, min_patients) for node in model.network.values())
-    notes = [f"Made for sharing: no cell shows fewer than {min_patients} patients."]
+    notes = [ModelNote.SHARED(least=min_patients)]
     outcome = model.outcome and _without_thin_parents(model, model.outcome, min_patients)
     if outcome and model.outcome:
         outcome = at_base_rate(network, outcome, round(Target(model).base_log_odds, 2))
         if dropped := [name for name in model.outcome.parents if name not in outcome.parents]:
-            notes.append(
-                f"Too few patients for their weights to be shared: {listing(dropped, 60)}."
-            )
+            notes.append(ModelNote.WEIGHTS_WITHHELD(nodes=dropped))
     fit = replace(
         model.fit,
         cases=float(rounded(np.array(model.fit.cases), min_patients)),
         objective=(),
         complete={name: round(share, 2) for name, share in model.fit.complete.items()},
-        notes=tuple(notes),
+        notes=tuple(map(str, notes)),
     )
     return replace(model, network=network, outcome=outcome, fit=fit)
 

@@ -11,6 +11,7 @@ import pandas as pd
 from scipy.special import expit
 
 from fallrisk.arrays import Floats, Ints
+from fallrisk.notices import Notice
 from fallrisk.progress import announce, within
 from fallrisk.regression.bayes.categories import one_sided
 from fallrisk.regression.bayes.criteria import LeftOut, dic, leave_patient_out, widening
@@ -59,7 +60,7 @@ class Candidate:
 
 def fit_candidates(
     table: pd.DataFrame, formulas: Mapping[str, Formula], patient: Ints, settings: Settings
-) -> tuple[dict[str, Candidate], list[str]]:
+) -> tuple[dict[str, Candidate], list[Notice]]:
     """Criteria compare models only on the same rows, so a row must be complete for them all."""
     terms = tuple(dict.fromkeys((name,) for one in formulas.values() for name in one.variables))
     everything = learn_cases(table, Formula(next(iter(formulas.values())).outcome, terms))
@@ -72,7 +73,7 @@ def fit_candidates(
             left_out = leave_patient_out(cases, model.draws, patient)
             twin = fit_logistic(cases.matrix, cases.events)
         candidates[name] = Candidate(cases, patient, model, twin, left_out)
-    return candidates, [f"In development: {note}" for note in everything.notes]
+    return candidates, everything.notices
 
 
 def comparison(candidates: Mapping[str, Candidate]) -> pd.DataFrame:

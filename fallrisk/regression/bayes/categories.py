@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from fallrisk.arrays import Bools, Floats
+from fallrisk.notices import Notice
 from fallrisk.regression.formulas.design import INTERCEPT, Cases
+from fallrisk.regression.notices import FitNote
 
 
 @dataclass(frozen=True)
@@ -14,11 +16,10 @@ class OneSided:
     all_events: bool
     expected: float  # cases of the missing outcome, at the overall rate
 
-    def __str__(self) -> str:
-        return (
-            f"{self.name} has {'only' if self.all_events else 'no'} events in its "
-            f"{self.members.sum():,} rows, so the size of its odds ratio comes from the prior."
-        )
+    @property
+    def notice(self) -> Notice:
+        which = "only" if self.all_events else "no"
+        return FitNote.ONE_SIDED(self.name, self.members.sum(), which=which)
 
 
 def one_sided(cases: Cases) -> list[OneSided]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 from typing import get_args
@@ -12,6 +12,7 @@ import pandas as pd
 
 from fallrisk.arrays import Floats
 from fallrisk.errors import InputError
+from fallrisk.notices import Notice
 from fallrisk.regression.bayes.categories import one_sided, two_valued
 from fallrisk.regression.bayes.model import RiskModel
 from fallrisk.regression.bayes.patients import fill_notes, filled, patient_formula
@@ -20,6 +21,7 @@ from fallrisk.regression.formulas.design import Cases, learn_cases
 from fallrisk.regression.formulas.formula import Formula
 from fallrisk.regression.likelihood.quadrature import pool
 from fallrisk.regression.mcmc.sampler import sample
+from fallrisk.regression.notices import FitNote
 from fallrisk.tables import normalize_text
 
 LEAST_DRAWS, MOST_DRAWS = 500, 20_000
@@ -60,19 +62,18 @@ def covariate_fill(formula: Formula, settings: Settings) -> dict[str, str]:
     return {name: value for name, value in settings.fill.items() if normalize_text(name) in read}
 
 
-def fit_cases(cases: Cases, settings: Settings, notes: list[str] | None = None) -> RiskModel:
+def fit_cases(cases: Cases, settings: Settings, fills: Sequence[Notice] = ()) -> RiskModel:
     rows, events = len(cases.events), int(cases.events.sum())
     root = prior_root(cases, settings.prior)
     chains = sample(*pooled(cases), root, settings.draws, settings.seed)
-    notes = [*(notes or []), *cases.notes, *cases.design.notes, *map(str, one_sided(cases))]
-    if (rarer := min(events, rows - events)) < _EVENTS_FOR_A_COEFFICIENT * (len(root) - 1):
-        notes.append(
-            f"The rarer outcome has {rarer:,} rows for {len(root) - 1} coefficients, under "
-            f"{_EVENTS_FOR_A_COEFFICIENT} each. Expect risks that are too extreme in new patients."
-        )
-    notes += _at_the_mean(cases, np.concatenate(list(chains.draws)))
+    doubts = [category.notice for category in one_sided(cases)]
+    rarer, size, least = min(events, rows - events), len(root) - 1, _EVENTS_FOR_A_COEFFICIENT
+    if rarer < least * size:
+        doubts.append(FitNote.FEW_EVENTS(count=rarer, coefficients=size, least=least))
+    doubts += _at_the_mean(cases, np.concatenate(list(chains.draws)))
+    notes = tuple(map(str, [*fills, *cases.notices, *cases.design.notes, *doubts]))
     fill = covariate_fill(cases.design.formula, settings)
-    return RiskModel(cases.design, fill, settings.prior, chains, rows, events, tuple(notes))
+    return RiskModel(cases.design, fill, settings.prior, chains, rows, events, notes)
 
 
 def signed(cases: Cases) -> Floats:
@@ -86,19 +87,15 @@ def pooled(cases: Cases) -> tuple[Floats, Floats]:
     return alike.matrix, alike.trials
 
 
-def _at_the_mean(cases: Cases, draws: Floats) -> Iterator[str]:
+def _at_the_mean(cases: Cases, draws: Floats) -> Iterator[Notice]:
     """Beside a product, a main effect holds where the other variable is 0, which may be nobody."""
     place = {name: position for position, name in enumerate(cases.design.names)}
-    numbers = [
-        name for name, position in place.items() if not two_valued(cases.matrix[:, position])
-    ]
+    numbers = [name for name in place if not two_valued(cases.matrix[:, place[name]])]
     for effect, number in product(place, numbers):
         if both := place.get(f"{effect}:{number}") or place.get(f"{number}:{effect}"):
             mean, alone = cases.matrix[:, place[number]].mean(), draws[:, place[effect]]
             there = alone + mean * draws[:, both]
             with np.errstate(over="ignore"):
                 ratios = np.exp([alone.mean(), there.mean(), *np.quantile(there, [0.025, 0.975])])
-            yield (
-                f"The odds ratio of {effect}, {ratios[0]:.3g}, holds where {number} is 0. At its "
-                f"mean of {mean:.4g} it is {ratios[1]:.3g} ({ratios[2]:.3g} to {ratios[3]:.3g})."
-            )
+            named = dict(zip(("at_zero", "at_mean", "lower", "upper"), ratios, strict=True))
+            yield FitNote.MAIN_EFFECT(effect, other=number, mean=mean, **named)

@@ -9,7 +9,10 @@ import pandas as pd
 
 from fallrisk.arrays import Bools, Floats, Ints
 from fallrisk.errors import InputError
+from fallrisk.notices import Notice
+from fallrisk.regression.formulas.design import left_out
 from fallrisk.regression.formulas.expressions import Columns
+from fallrisk.regression.notices import HoldoutNote
 from fallrisk.tables import NEVER, Provenance, as_numbers, as_times, location, number
 
 
@@ -36,31 +39,30 @@ class Holdout:
 
     def split(
         self, table: pd.DataFrame, patient: Ints, seed: int
-    ) -> tuple[Bools, Bools, list[str]]:
+    ) -> tuple[Bools, Bools, list[Notice]]:
         """The rows to develop on, those to validate on, and what was done."""
         cells = Columns(table).cells(name := str(self.later or self.groups))
         own, since = self._times(cells) if self.later else (_drawn(table, name, seed), np.nan)
+        # A patient's rows all go where the first of them does.
         order = pd.Series(own).groupby(patient).transform("min").to_numpy()
         known = ~np.isnan(order)
         if known.any() and not self.since:
             since = np.quantile(order[known], 1 - self.share, method="higher")
         earlier, held = order < since, order >= since
-        if not (earlier.any() and held.any()):
+        if not (earlier.any() and (count := held.sum())):
             raise InputError(
                 f"{location(table)}: {name} leaves {earlier.sum():,} rows to develop on and "
                 f"{held.sum():,} to validate on. Choose another column, time or share."
             )
-        whom = f"those of the latest patients by {name}"
         if self.groups:
-            count, total = (len(np.unique(order[rows])) for rows in (held, known))
-            whom = f"those of {count:,} of the {total:,} groups in {name}, drawn at random"
-        notes = [f"Held out {held.sum():,} of {len(table):,} rows: {whom}."]
+            drawn, groups = (len(np.unique(order[rows])) for rows in (held, known))
+            notes = [HoldoutNote.GROUPS(name, count, total=len(table), drawn=drawn, groups=groups)]
+        else:
+            notes = [HoldoutNote.LATEST(name, count, total=len(table))]
         if moved := (earlier & (own >= since)).sum():
-            notes.append(
-                f"Rows moved to development, to be with their patient's others: {moved:,}."
-            )
+            notes.append(HoldoutNote.MOVED(count=moved))
         if not known.all():
-            notes.append(f"Left out {(~known).sum():,} of {len(table):,} rows: {name} is blank.")
+            notes.append(left_out(~known, f"{name} is blank"))
         return earlier, held, notes
 
     def _times(self, cells: pd.Series) -> tuple[Floats, float]:

@@ -10,6 +10,7 @@ import pandas as pd
 from scipy.special import expit
 
 from fallrisk.arrays import Floats
+from fallrisk.notices import Notice
 from fallrisk.regression.bayes.patients import fill_notes, filled
 from fallrisk.regression.bayes.priors import Prior
 from fallrisk.regression.formulas.design import Design
@@ -48,7 +49,15 @@ class RiskModel:
 
     def predict(self, table: pd.DataFrame, *, intervals: bool = True) -> pd.DataFrame:
         """For each row, the posterior mean `risk` and its 95% limits, or the `reason` for none."""
+        result, notices = self.forecast(table, intervals=intervals)
+        result.attrs["notes"] = list(map(str, notices))
+        return result
+
+    def forecast(
+        self, table: pd.DataFrame, *, intervals: bool
+    ) -> tuple[pd.DataFrame, list[Notice]]:
         rows, draws = self.design.encode(filled(table, self.fill)), self.draws
+        # Many rows are the same, and each distinct one is worked out once.
         alike = pd.DataFrame(rows.matrix).groupby(list(range(draws.shape[1]))).ngroup().to_numpy()
         distinct = rows.matrix[np.unique(alike, return_index=True)[1]]
         found = np.empty((len(distinct), 3 if intervals else 1))
@@ -64,5 +73,4 @@ class RiskModel:
             reasons[left_out] = reason
         result = pd.DataFrame(values, table.index, ["risk", "lower", "upper"][: found.shape[1]])
         result["reason"] = pd.array(reasons, dtype="str")
-        result.attrs["notes"] = [*fill_notes(table, self.fill), *rows.notes]
-        return result
+        return result, [*fill_notes(table, self.fill), *rows.notices]

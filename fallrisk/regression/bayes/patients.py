@@ -7,8 +7,10 @@ import pandas as pd
 
 from fallrisk.arrays import Ints
 from fallrisk.errors import InputError
+from fallrisk.notices import Notice
 from fallrisk.regression.formulas.expressions import Columns
 from fallrisk.regression.formulas.formula import Formula, parse_formula
+from fallrisk.regression.notices import RowNote
 from fallrisk.tables import find_column, number
 
 
@@ -42,6 +44,6 @@ def filled(table: pd.DataFrame, fill: Mapping[str, str]) -> pd.DataFrame:
     return table
 
 
-def fill_notes(table: pd.DataFrame, fill: Mapping[str, str]) -> list[str]:
+def fill_notes(table: pd.DataFrame, fill: Mapping[str, str]) -> list[Notice]:
     counts = {name: Columns(table).blank(name).sum() for name in fill}
-    return [f"Took {n:,} blanks in {name} as {fill[name]}." for name, n in counts.items() if n]
+    return [RowNote.FILLED(name, n, value=fill[name]) for name, n in counts.items() if n]

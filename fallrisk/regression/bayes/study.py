@@ -5,8 +5,9 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
+from scipy.special import expit
 
+from fallrisk import metrics
 from fallrisk.arrays import Bools, Floats, Ints
 from fallrisk.errors import InputError
 from fallrisk.progress import announce
@@ -21,6 +22,7 @@ from fallrisk.regression.formulas.design import read_outcome
 from fallrisk.regression.formulas.expressions import Columns
 from fallrisk.regression.formulas.formula import Formula
 from fallrisk.regression.likelihood.logistic import fit_logistic
+from fallrisk.regression.notices import HoldoutNote, RowNote
 from fallrisk.tables import location, normalize_text
 
 
@@ -40,31 +42,37 @@ def regress(
     Formulas without names are M1, M2 and so on. If there are none, M1 is what `screen` keeps.
     """
     settings, parsed = settings or Settings(), _named(formulas)
-    written = [*parsed.values(), *([patient_formula(screen)] if screen else [])]
-    _check(
-        written, settings, forced=bool(forced) and not screen, unheld=bool(scores) and not holdout
-    )
-    notes, table = fill_notes(table, settings.fill), filled(table, settings.fill)
+    screened = patient_formula(screen) if screen else None
+    written = [*parsed.values(), *([screened] if screened else [])]
+    _check(written, settings)
+    if forced and not screen:
+        raise InputError("Variables are forced through screening. Add --screen.")
+    if scores and not holdout:
+        raise InputError("A score is validated on held-out rows. Add --later or --groups.")
+    notices, table = fill_notes(table, settings.fill), filled(table, settings.fill)
     patients, events = patient_numbers(table, patient), read_outcome(written[0], Columns(table))[0]
     if holdout:
         earlier, held, split_notes = holdout.split(table, patients, settings.seed)
     else:
-        earlier, split_notes = np.ones(len(table), bool), ["Nothing is held out or validated."]
-    notes += split_notes + _repeats(patients)
+        earlier, split_notes = np.ones(len(table), bool), [HoldoutNote.NONE()]
+    notices += split_notes
+    if (count := len(np.unique(patients))) < len(patients):
+        notices.append(RowNote.REPEATED_PATIENTS(count=count, total=len(patients)))
     lines = {name: _recalibration(table, name, events, earlier) for name in scores}
     tables, remarks = {"recalibration": stacked(lines, "score")}, {}
-    if screen:
-        tables["screening"] = found = screening.screen(table[earlier], screen, forced, settings)
-        remarks["Screening"] = found.attrs["notes"]
-        parsed = parsed or _named(found.attrs["formula"])
+    if screened:
+        found = screening.screen_terms(table[earlier], screened, forced, settings)
+        tables["screening"], remarks["Screening"] = found.table, found.notices
+        parsed = parsed or {"M1": found.kept}
     candidates, left_out = fit_candidates(table[earlier], parsed, patients[earlier], settings)
-    notes += left_out + merged(remarks | {name: one.notes for name, one in candidates.items()})
+    notes = [*map(str, notices), *(f"In development: {notice}" for notice in left_out)]
+    notes += merged(remarks | {name: one.notes for name, one in candidates.items()})
     tables |= _described(candidates)
     if holdout:
         tested = _validated(table[held], events[held], patients[held], candidates, lines)
         tables, notes = tables | tested.tables, notes + tested.notes
     models = {name: candidate.model for name, candidate in candidates.items()}
-    return Analysis({name: found for name, found in tables.items() if len(found)}, notes, models)
+    return Analysis({name: rows for name, rows in tables.items() if len(rows)}, notes, models)
 
 
 def _named(formulas: str | Sequence[str] | Mapping[str, str]) -> dict[str, Formula]:
@@ -76,27 +84,13 @@ def _named(formulas: str | Sequence[str] | Mapping[str, str]) -> dict[str, Formu
     return {name: patient_formula(formula) for name, formula in formulas.items()}
 
 
-def _check(formulas: list[Formula], settings: Settings, *, forced: bool, unheld: bool) -> None:
+def _check(formulas: list[Formula], settings: Settings) -> None:
     if not formulas:
         raise InputError("Give a formula to fit (--formula), or variables to screen (--screen).")
     validation.one_outcome([formula.outcome for formula in formulas])
     read = {normalize_text(name) for formula in formulas for name in formula.covariate_columns}
     if idle := [name for name in settings.fill if normalize_text(name) not in read]:
         raise InputError(f"{idle[0]!r} is no variable of any formula, so it cannot be filled.")
-    if forced:
-        raise InputError("Variables are forced through screening. Add --screen.")
-    if unheld:
-        raise InputError("A score is validated on held-out rows. Add --later or --groups.")
-
-
-def _repeats(patients: Ints) -> list[str]:
-    if (count := len(np.unique(patients))) == len(patients):
-        return []
-    return [
-        f"The {len(patients):,} rows are of {count:,} patients. The holdout, leave-one-out and the "
-        "validation intervals keep a patient's rows together. The posterior, DIC, and the "
-        "likelihood-ratio and Hosmer-Lemeshow tests take rows as independent, and may be too sure."
-    ]
 
 
 def _described(candidates: Mapping[str, Candidate]) -> dict[str, pd.DataFrame]:
@@ -113,13 +107,9 @@ def _described(candidates: Mapping[str, Candidate]) -> dict[str, pd.DataFrame]:
     }
 
 
-def _log_odds(risk: Floats) -> Floats:
-    return logit(np.clip(risk, validation.NEARLY_ZERO, 1 - validation.NEARLY_ZERO))
-
-
 def _recalibration(table: pd.DataFrame, score: str, events: Floats, earlier: Bools) -> pd.DataFrame:
     """The line from a score's log odds to the development rows' own."""
-    given = _log_odds(validation.read_score(table, score))
+    given = metrics.log_odds(validation.read_score(table, score))
     used = earlier & ~np.isnan(given + events)
     if min(len(np.unique(given[used])), len(np.unique(events[used]))) < 2:
         raise InputError(
@@ -143,7 +133,7 @@ def _validated(
     paired = list(risks)
     for name, line in lines.items():
         intercept, slope = line[["intercept", "slope"]].iloc[0]
-        risks[f"{name}, recalibrated"] = expit(intercept + slope * _log_odds(risks[name]))
+        risks[f"{name}, recalibrated"] = expit(intercept + slope * metrics.log_odds(risks[name]))
     for name, candidate in candidates.items():
         risks[f"{name}, maximum likelihood"] = candidate.twin_risks(table)
     return validation.assess(table, events, risks, paired, patients, notes)

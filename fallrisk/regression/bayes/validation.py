@@ -17,11 +17,11 @@ from fallrisk.regression.bayes.analysis import Analysis
 from fallrisk.regression.bayes.model import RiskModel
 from fallrisk.regression.bayes.patients import patient_formula, patient_numbers
 from fallrisk.regression.bayes.stacking import merged, stacked
-from fallrisk.regression.formulas.design import read_outcome
+from fallrisk.regression.formulas.design import left_out, read_outcome
 from fallrisk.regression.formulas.expressions import Columns
+from fallrisk.regression.notices import HoldoutNote
 from fallrisk.tables import as_numbers, location, normalize_text
 
-NEARLY_ZERO = 1e-12
 _RESAMPLES, _GROUPS, _ROC_POINTS = 500, 10, 200
 _PAIR_COLUMNS = ["first", "second", "auc_difference", "lower", "upper", "p"]
 
@@ -59,15 +59,14 @@ def forecasts(
     risks, notes = {}, {}
     for name, model in models.items():
         announce(f"Predicting with {name}")
-        predicted = model.predict(table, intervals=False)
+        predicted, notes[name] = model.forecast(table, intervals=False)
         risks[name] = predicted["risk"].to_numpy()
-        notes[name] = predicted.attrs["notes"]
     for name in scores:
         if name in risks:
             raise InputError(f"Two forecasts are named {name!r}. Rename one.")
         risks[name] = read_score(table, name)
-        if blank := np.isnan(risks[name]).sum():
-            notes[name] = [f"Left out {blank:,} of {len(table):,} rows: it is blank."]
+        if (blank := np.isnan(risks[name])).any():
+            notes[name] = [left_out(blank, "it is blank")]
     return risks, [f"Validating {note}" for note in merged(notes)]
 
 
@@ -94,22 +93,16 @@ def assess(
             f"{location(table)}: none of the {len(used):,} rows to validate on has an outcome and "
             f"every forecast. {' '.join(notes)}"
         )
+    found = []
     if not used.all():
-        notes = [
-            *notes,
-            f"Validation leaves out {(~used).sum():,} of {len(used):,} rows: "
-            f"{np.isnan(events).sum():,} with no outcome, and any that lacks a forecast.",
-        ]
+        unknown = np.isnan(events).sum()
+        found.append(HoldoutNote.INCOMPLETE(count=(~used).sum(), total=len(used), unknown=unknown))
     happened, resamples = events[used] == 1, metrics.Resamples.of(patient[used], _RESAMPLES)
     risks = {name: risk[used] for name, risk in risks.items()}
     areas = {n: metrics.DeLong.of(happened, risk, resamples.patient) for n, risk in risks.items()}
     if (rarer := min(happened.sum(), (~happened).sum())) < (needed := metrics.events_needed()):
         lacking = "the AUC is undefined" if rarer < 2 else "the measures are rough"
-        notes = [
-            *notes,
-            f"The rarer outcome has {rarer:,} validation rows, so {lacking}. "
-            f"An AUC within 0.05 takes about {needed}.",
-        ]
+        found.append(HoldoutNote.FEW_EVENTS(count=rarer, consequence=lacking, needed=needed))
     measures = [
         {"model": name, **_measures(happened, risk, areas[name], resamples)}
         for name, risk in risks.items()
@@ -122,13 +115,14 @@ def assess(
         "calibration": stacked({name: _calibration(happened, r) for name, r in risks.items()}),
         "roc": stacked({name: _roc(happened, risks[name]) for name in paired}),
     }
+    notes = [*notes, *map(str, found)]
     return Analysis({name: table for name, table in tables.items() if len(table)}, notes)
 
 
 def _measures(
     happened: Bools, risk: Floats, area: metrics.DeLong, resamples: metrics.Resamples
 ) -> dict[str, float]:
-    risk = np.clip(risk, NEARLY_ZERO, 1 - NEARLY_ZERO)
+    risk = metrics.clip_risk(risk)
     observed, expected = int(happened.sum()), float(risk.sum())
     lower, upper = (float(limit) / expected for limit in metrics.poisson_interval(observed))
     if len(resamples.times) < len(risk):  # a patient's events may come together

@@ -14,10 +14,12 @@ from pydantic import BaseModel, ConfigDict
 
 from fallrisk.arrays import Bools, Floats
 from fallrisk.errors import InputError, listing
+from fallrisk.notices import Notice
 from fallrisk.regression.formulas.expressions import Columns
 from fallrisk.regression.formulas.formula import Formula, parse_formula
 from fallrisk.regression.formulas.variables import Coding, learn_coding, read_variable
 from fallrisk.regression.likelihood.logistic import independent_columns
+from fallrisk.regression.notices import FitNote, RowNote
 from fallrisk.tables import location
 
 INTERCEPT = "Intercept"
@@ -34,11 +36,12 @@ class Rows:
     reasons: dict[str, Bools]  # the other rows, each under the first reason that applies
 
     @property
+    def notices(self) -> list[Notice]:
+        return [left_out(rows, reason) for reason, rows in self.reasons.items()]
+
+    @property
     def notes(self) -> list[str]:
-        return [
-            f"Left out {rows.sum():,} of {len(rows):,} rows: {reason}."
-            for reason, rows in self.reasons.items()
-        ]
+        return list(map(str, self.notices))
 
 
 @dataclass(frozen=True)
@@ -75,9 +78,8 @@ class Design(BaseModel):
     @property
     def notes(self) -> list[str]:
         single = [name for name, coding in self.codings.items() if len(coding.levels) == 1]
-        if not (idle := [*single, *self.redundant]):
-            return []
-        return [f"Not fitted, being constant or determined by the other terms: {listing(idle)}."]
+        idle = [*single, *self.redundant]
+        return [str(FitNote.REDUNDANT(names=idle))] if idle else []
 
     def encode(self, table: pd.DataFrame) -> Rows:
         """Code new rows. One with a blank, or a level that was never seen, is not used."""
@@ -178,6 +180,10 @@ def complete_rows(formula: Formula, columns: Columns, trials: Floats) -> Bools:
         faults = listing(f"{fault} in {rows.sum():,}" for fault, rows in blanks.items())
         raise InputError(f"{location(table)}: none of {len(table):,} rows is complete: {faults}.")
     return complete
+
+
+def left_out(rows: Bools, reason: str) -> Notice:
+    return RowNote.LEFT_OUT(count=rows.sum(), total=len(rows), reason=reason)
 
 
 def _blanks(columns: Columns, names: list[str]) -> dict[str, Bools]:

@@ -1,12 +1,14 @@
 """Logistic regression by maximum likelihood. A matrix's first column is the intercept."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from scipy.special import expit, gammaln, logit
 
 from fallrisk.arrays import Bools, Floats
-from fallrisk.errors import InputError, listing
+from fallrisk.errors import InputError
+from fallrisk.regression.notices import FitNote
 
 SEPARATED_SD = 2.5
 NO_CONVERGENCE = "The model does not converge. Use fewer terms, or group rare categories."
@@ -33,13 +35,8 @@ class LogisticFit:
         return -2 * self.log_likelihood
 
     def notes(self, names: list[str]) -> list[str]:
-        if not self.separated.any():
-            return []
-        return [
-            f"Separation in {listing(np.array(names)[self.separated])}: they pick out patients "
-            "who all had the same outcome, so their maximum-likelihood estimates are infinite. "
-            f"A normal prior with SD {SEPARATED_SD} keeps them finite: do not rely on their size."
-        ]
+        separated = list(compress(names, self.separated))
+        return [str(FitNote.SEPARATION(names=separated, sd=SEPARATED_SD))] if separated else []
 
 
 def fit_logistic(matrix: Floats, events: Floats, trials: Floats | None = None) -> LogisticFit:

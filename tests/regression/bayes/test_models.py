@@ -226,6 +226,6 @@ def test_since_is_read_on_the_columns_own_clock():
     for column in times, pd.to_datetime(times).dt.tz_localize("Asia/Seoul"):
         earlier, held, notes = holdout.split(pd.DataFrame({"at": column}), np.arange(3), 0)
         assert (earlier.tolist(), held.tolist()) == ([1, 0, 0], [0, 1, 0])
-        assert notes[-1] == "Left out 1 of 3 rows: at is blank."
+        assert str(notes[-1]) == "Left out 1 of 3 rows: at is blank."
     with pytest.raises(InputError, match="0 to validate"):
         replace(holdout, since="2030-01-01").split(pd.DataFrame({"at": times}), np.arange(3), 0)
