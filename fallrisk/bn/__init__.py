@@ -1,6 +1,7 @@
 """Discrete Bayesian networks: exact inference, learning, explanation and exchange.
 
-The public names are listed in `__init__.pyi`, and each is imported on first use.
+A structure and a table of cases come in, and a `Model` goes out, which gives risks and reasons for
+other cases. Start at `model`, then `learning` and `queries`. `__init__.pyi` lists the public names.
 """
 
 import lazy_loader

@@ -1,7 +1,5 @@
 """The network as a scikit-learn classifier."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
@@ -70,11 +68,8 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 + " (1 class)" * (len(self.classes_) == 1)
             )
         weights = np.ones(len(cases)) if sample_weight is None else np.asarray(sample_weight, float)
-        if (
-            weights.ndim != 1
-            or not (np.isfinite(weights) & (weights >= 0)).all()
-            or not weights.any()
-        ):
+        usable = np.isfinite(weights) & (weights >= 0)
+        if weights.ndim != 1 or not usable.all() or not weights.any():
             raise ValueError(
                 "Sample weights must be one number a row: none below zero, not all zero."
             )
@@ -120,14 +115,10 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
     def _cases(self, X: ArrayLike, *, reset: bool) -> pd.DataFrame:
-        is_frame = isinstance(X, pd.DataFrame)
-        table: Any = (
-            X
-            if is_frame
-            else check_array(
-                X, dtype=object if isinstance(X, list) else None, ensure_all_finite=False
-            )
-        )
+        table: Any = X
+        if not isinstance(X, pd.DataFrame):
+            dtype = object if isinstance(X, list) else None  # or numbers would become text
+            table = check_array(X, dtype=dtype, ensure_all_finite=False)
         validate_data(self, table, reset=reset, skip_check_array=True)
         names = getattr(self, "feature_names_in_", [f"x{n}" for n in range(self.n_features_in_)])
         if self.outcome in list(names):

@@ -1,35 +1,28 @@
 """Models, structures and cases to and from files, and pgmpy."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fallrisk import tables
 from fallrisk.bn import exchange
 from fallrisk.bn.learning.structure import AnyStructure, node_names
 from fallrisk.bn.model import Model
-from fallrisk.bn.model_file import read_model, write_model
+from fallrisk.bn.model_file import model_from_text, model_text
 from fallrisk.errors import InputError, listing
-from fallrisk.tables import (
-    PARQUET,
-    normalize_text,
-    provenance,
-    read_categories,
-    read_table,
-    with_provenance,
-)
 
-NATIVE = ".model"
-SUFFIXES = (NATIVE, *exchange.SUFFIXES)
+MOST_MEGABYTES = 1_000
+SUFFIXES = (".model", *exchange.SUFFIXES)
 
 
 def load(path: str | Path) -> Model:
     """A model from a `.model` file, or from another program's network file."""
     path = Path(path)
-    return Model(exchange.read_network(path)) if _is_foreign(path) else read_model(path)
+    if _is_foreign(path):
+        return Model(exchange.read_network(path))
+    return model_from_text(tables.read_text(path, most_megabytes=MOST_MEGABYTES), str(path))
 
 
 def save(model: Model, path: str | Path) -> list[exchange.Renaming]:
@@ -37,7 +30,7 @@ def save(model: Model, path: str | Path) -> list[exchange.Renaming]:
     path = Path(path)
     if _is_foreign(path):
         return exchange.write_network(model.plain.network, path)
-    write_model(model, path)
+    tables.write_text(path, model_text(model))
     return []
 
 
@@ -64,7 +57,9 @@ def _is_foreign(path: Path) -> bool:
 def read_structure(path: str | Path) -> Model | pd.DataFrame:
     """A network file, or a table of `parent,child` arcs."""
     path = Path(path)
-    return load(path) if path.suffix.lower() in SUFFIXES else read_table(path, ["parent", "child"])
+    if path.suffix.lower() in SUFFIXES:
+        return load(path)
+    return tables.read_table(path, ["parent", "child"])
 
 
 def read_cases(
@@ -79,13 +74,15 @@ def read_cases(
     if path.suffix.lower() == ".cas":
         return exchange.read_cas(path)
     nodes = node_names(structure)
-    cases = read_categories(path, nodes, encoding=encoding)
-    if path.suffix.lower() in PARQUET:
+    cases = tables.read_categories(path, nodes, encoding=encoding)
+    if path.suffix.lower() in tables.PARQUET:
         return cases
-    blanks, empty = [], np.ones(len(cases), dtype=bool)
+    known = set(map(tables.normalize_text, nodes))
+    blanks_in_other_columns, empty = [], np.ones(len(cases), dtype=bool)
     for name, cells in cases.items():
         empty &= (blank := cells.isna().to_numpy())
-        blanks += [] if normalize_text(str(name)) in map(normalize_text, nodes) else [blank.sum()]
-    if empty.all() or not empty.any() or empty.sum() not in blanks:
+        if tables.normalize_text(str(name)) not in known:
+            blanks_in_other_columns.append(blank.sum())
+    if not 0 < (count := int(empty.sum())) < len(cases) or count not in blanks_in_other_columns:
         return cases
-    return with_provenance(cases[~empty], provenance(cases), empty_rows=int(empty.sum()))
+    return tables.with_provenance(cases[~empty], tables.provenance(cases), empty_rows=count)

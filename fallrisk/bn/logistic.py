@@ -1,15 +1,13 @@
 """A binary leaf whose log odds are a sum of one weight for each parent's state."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from fallrisk.arrays import Floats, Ints
-from fallrisk.bn.engine import JunctionTree, junction_tree
-from fallrisk.bn.network import Network
+from fallrisk.bn.engine import BLANK, Batch, JunctionTree, Potentials, junction_tree
+from fallrisk.bn.network import Network, Node, table_shape
 from fallrisk.errors import InputError
 
 MOST_WEIGHTS = 2_000
@@ -53,9 +51,9 @@ class Logistic:
         size = 1 + sum(len(network[parent].states) for parent in self.parents)
         vectors = self.coefficients, self.seen, self.events, self.patients, self.pull
         for values, axes in (self.covariance, 2), (self.information, 2), *((v, 1) for v in vectors):
-            if values is not None and (
-                values.shape != (size,) * axes or (abs(values) > 1e18).any()
-            ):
+            if values is None:
+                continue
+            if values.shape != (size,) * axes or (abs(values) > 1e18).any():
                 raise InputError(f"The outcome {self.name!r} needs {size} finite coefficients.")
         if self.covariance is not None and np.linalg.eigvalsh(self.covariance)[0] <= 0:
             raise InputError(f"The covariance of {self.name!r} is not positive definite.")
@@ -87,3 +85,38 @@ class Tilt:
         by_state[: self.tree.state_starts[1]] += coefficients[0]  # any one node can carry it
         tilted: Floats = log_tables + by_state[self.tree.state_of]
         return tilted
+
+
+def with_outcome_as_parent(network: Network, log_tables: Floats, outcome: Logistic) -> Network:
+    """The same joint distribution as ordinary tables, with the outcome a parent of every node.
+
+    With and without the event, the other nodes factorise over the same triangulated graph. The
+    result serves inference only: its arcs do not read as causes.
+    """
+    names, original = list(network), junction_tree(network)
+    scopes = [(*sorted(others), variable) for variable, others in original.elimination.items()]
+    parents = {names[s[-1]]: (outcome.name, *(names[v] for v in s[:-1])) for s in scopes}
+    states = network.states | {outcome.name: outcome.states}
+    for name, above in parents.items():
+        table_shape(name, above, states)
+
+    # A table of ones over each new family changes nothing, and its expected counts are its joint.
+    tree = JunctionTree(names, original.sizes, [*original.scopes, *scopes])
+    nothing_known = Batch(tree, np.full((len(names), 1), BLANK))
+    with_event = Tilt(network, outcome.parents)(log_tables, outcome.coefficients)
+    joints, log_totals = [], []
+    for state in outcome.states:
+        ours = with_event if state == outcome.event else log_tables
+        potentials = Potentials(tree, np.pad(ours, (0, tree.table_starts[-1] - len(ours))))
+        counts, log_total = nothing_known.expected_counts(potentials, lambda *_: np.ones(1))
+        joints.append(tree.tables(counts)[len(names) :])
+        log_totals.append(log_total[0])
+
+    nodes = {}
+    for name, *by_outcome in zip(parents, *joints, strict=True):
+        joint = np.stack(by_outcome)
+        joint[joint.sum(axis=-1) == 0] = 1  # a row that cannot occur may say anything
+        table = joint / joint.sum(axis=-1, keepdims=True)
+        nodes[name] = Node(name, states[name], parents[name], table, levels=network[name].levels)
+    root = Node(outcome.name, outcome.states, (), np.exp(log_totals - np.logaddexp(*log_totals)))
+    return Network([root, *(nodes[name] for name in names)])

@@ -12,8 +12,7 @@ import numpy as np
 from fallrisk.arrays import Floats
 from fallrisk.bn.cases.lineage import Lineage
 from fallrisk.bn.engine import JunctionTree, Potentials, junction_tree
-from fallrisk.bn.expansion import with_outcome_as_parent
-from fallrisk.bn.logistic import Logistic
+from fallrisk.bn.logistic import Logistic, with_outcome_as_parent
 from fallrisk.bn.network import Network
 from fallrisk.bn.notices import ModelNote
 from fallrisk.errors import InputError

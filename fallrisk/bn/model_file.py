@@ -1,10 +1,7 @@
 """The `.model` file: versioned JSON with tables, counts and settings, and no case."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import asdict
-from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
@@ -15,10 +12,8 @@ from fallrisk.bn.logistic import Logistic
 from fallrisk.bn.model import Fit, Model
 from fallrisk.bn.network import Network, Node
 from fallrisk.errors import InputError
-from fallrisk.tables import read_text, write_text
 
 FORMAT, VERSION = "fallrisk model", 1
-MOST_MEGABYTES = 1_000
 
 
 def _array(nested: object) -> object:
@@ -87,10 +82,6 @@ class _File(_Stamp, _Part):
         return fit
 
 
-def write_model(model: Model, path: Path) -> None:
-    write_text(path, model_text(model))
-
-
 def model_text(model: Model) -> str:
     content = {
         "format": FORMAT,
@@ -105,10 +96,6 @@ def model_text(model: Model) -> str:
     }
     text = json.dumps(content, ensure_ascii=False, allow_nan=False, default=lambda a: a.tolist())
     return text + "\n"
-
-
-def read_model(path: Path) -> Model:
-    return model_from_text(read_text(path, most_megabytes=MOST_MEGABYTES), str(path))
 
 
 def model_from_text(text: str, origin: str) -> Model:

@@ -46,6 +46,13 @@ class Node:
     def family(self) -> tuple[str, ...]:
         return (*self.parents, self.name)
 
+    def with_counts(self, counts: Floats, shares: Floats) -> Node:
+        """The table that these counts give, with one more case in each row spread by `shares`."""
+        total = counts + shares / shares.sum()
+        experience = total.sum(axis=-1)
+        table = total / experience[..., np.newaxis]
+        return replace(self, table=table, experience=experience, counts=counts, patients=None)
+
 
 class Network(Mapping[str, Node]):
     """Nodes by name, checked to form a network, in the order given."""

@@ -1,4 +1,7 @@
-"""The guideline graph, terminologies, and a site's map."""
+"""What a hospital's codes mean for falls: a code and a value in, and states of concepts out.
+
+Start at `graph`, which has the concepts. `lines` reads a site's map, and `site_map` applies it.
+"""
 
 import lazy_loader
 

@@ -5,7 +5,6 @@ from .answers import (
     NON_ANSWERS as NON_ANSWERS,
     YES as YES,
 )
-from .cells import verbatim as verbatim
 from .graph import (
     DATA as DATA,
     FALL as FALL,
@@ -28,7 +27,7 @@ from .lines import (
     starter_lines as starter_lines,
     starter_map as starter_map,
 )
-from .patterns import ValuePattern as ValuePattern
+from .patterns import ValuePattern as ValuePattern, verbatim as verbatim
 from .site_map import Miss as Miss, SiteMap as SiteMap, SourceMap as SourceMap
 from .systems import (
     code_key as code_key,

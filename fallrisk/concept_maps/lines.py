@@ -1,7 +1,5 @@
 """Map lines, from a site's map files and from the graph's standard codes."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
@@ -13,9 +11,8 @@ import numpy as np
 import pandas as pd
 
 from fallrisk.concept_maps.answers import NO, YES
-from fallrisk.concept_maps.cells import read_code, read_value
 from fallrisk.concept_maps.graph import Concept, ConceptGraph
-from fallrisk.concept_maps.patterns import CodePattern, ValuePattern
+from fallrisk.concept_maps.patterns import CodePattern, ValuePattern, read_code, read_value
 from fallrisk.concept_maps.systems import system_key
 from fallrisk.errors import InputError, listing, suggestion
 from fallrisk.tables import as_text, find_column, location, normalize_text, number, read_table
@@ -171,12 +168,8 @@ def _line(
 
 def _meaning(graph: ConceptGraph, *written: str) -> _Meaning:
     source, system, value, target, state, to_system, to_code = written
-    target, state, to_system, pattern = (
-        normalize_text(target),
-        normalize_text(state),
-        system_key(to_system),
-        read_value(value),
-    )
+    target, state = normalize_text(target), normalize_text(state)
+    to_system, pattern = system_key(to_system), read_value(value)
     if pattern.low > pattern.high:
         raise ValueError(f"the range {value!r} is empty. Put the lower number first.")
     if to_code or to_system:

@@ -59,13 +59,8 @@ class SiteMap:
         self, name: str, system: str = "", negations: Iterable[str] = (), width: int = 0
     ) -> SourceMap:
         """`width` is that of the source's numeric codes, if they all have the same."""
-        return SourceMap(
-            self,
-            normalize_text(name),
-            system_key(system),
-            set(map(normalize_text, negations)),
-            width,
-        )
+        denials = set(map(normalize_text, negations))
+        return SourceMap(self, normalize_text(name), system_key(system), denials, width)
 
 
 class SourceMap:
@@ -119,7 +114,7 @@ class SourceMap:
 
     def lost_zeros(self) -> tuple[str, Line] | None:
         """A code that was met and missed a line by its leading zeros alone, and that line."""
-        return next(iter(self._direct.twins()), None)
+        return next(iter(self._direct.differing_by_zeros()), None)
 
     def _kind(self, code: str) -> int:
         """A number shared by the codes whose lines say the same, or -1 if the code is not known."""
@@ -153,7 +148,9 @@ class SourceMap:
         blanket = by_concept.pop("", [])
         if blanket and not by_concept:
             return {"": blanket[0]}
-        return {concept: _decide(rivals + blanket, code) for concept, rivals in by_concept.items()}
+        return {
+            concept: _decide(competing + blanket, code) for concept, competing in by_concept.items()
+        }
 
     def _follow(self, line: Line) -> Iterator[_Match]:
         if line.link is None:
@@ -218,20 +215,20 @@ class _Index:
             self._met[key] = self._exact.get(key, []) + matching
         return self._met[key]
 
-    def twins(self) -> list[tuple[str, Line]]:
+    def differing_by_zeros(self) -> list[tuple[str, Line]]:
         """Codes that met no line, each with a site's idle line that differs by leading zeros."""
         idle = {
             key.lstrip("0"): lines[0]
             for key, lines in self._exact.items()
             if key.isdigit() and key not in self._met and lines[0].from_site
         }
-        strangers = (key for key, lines in self._met.items() if not lines and key.isdigit())
-        return [(key, idle[key.lstrip("0")]) for key in strangers if key.lstrip("0") in idle]
+        unmatched = (key for key, lines in self._met.items() if not lines and key.isdigit())
+        return [(key, idle[key.lstrip("0")]) for key in unmatched if key.lstrip("0") in idle]
 
 
-def _decide(rivals: list[_Match], code: str) -> _Match:
-    best = max(rivals, key=lambda match: match.rank)
-    for other in rivals:
+def _decide(competing: list[_Match], code: str) -> _Match:
+    best = max(competing, key=lambda match: match.rank)
+    for other in competing:
         if other.rank == best.rank and other.meaning != best.meaning:
             apart = best.link is not other.link and best.link and other.link
             first, second = (match.link if apart else match.line for match in (best, other))
@@ -244,9 +241,9 @@ def _refuse_conflicts(lines: list[Line]) -> None:
     alike = defaultdict(list)
     for line in lines:
         alike[line.source, line.system, line.code, line.target, line.rank].append(line)
-    for rivals in (rivals for rivals in alike.values() if len(rivals) > 1):
+    for competing in (competing for competing in alike.values() if len(competing) > 1):
         by_value: dict[str, Line] = {}
-        for line in rivals:
+        for line in competing:
             if (first := by_value.setdefault(line.value.text, line)).state != line.state:
                 raise _conflict(first, line, first.written[2])
         ranges = (line for line in by_value.values() if line.value.low <= line.value.high)

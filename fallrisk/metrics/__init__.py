@@ -1,39 +1,26 @@
-"""Measures of forecasts against outcomes.
+"""Measures of forecasts against outcomes: discrimination, calibration and the cost of errors.
 
-Most take a `Resamples`, and give an array: the measure in the data as they are, and then in each
-resample. A measure that is undefined is NaN.
+Start at `resampling`. Most measures take a `Resamples`, and give an array: the measure in the data
+as they are, and then in each resample. A measure that is undefined is NaN.
 """
 
-from fallrisk.metrics.alerts import alert_measures, net_benefit
 from fallrisk.metrics.calibration import (
-    CalibrationFits,
-    clip_risk,
-    hosmer_lemeshow,
-    log_odds,
-    quantile_bins,
-    shrunk_slope,
+    CalibrationFits as CalibrationFits,
+    clip_risk as clip_risk,
+    hosmer_lemeshow as hosmer_lemeshow,
+    log_odds as log_odds,
+    poisson_interval as poisson_interval,
+    quantile_bins as quantile_bins,
+    shrunk_slope as shrunk_slope,
 )
-from fallrisk.metrics.counts import poisson_interval
-from fallrisk.metrics.delong import DeLong
-from fallrisk.metrics.discrimination import events_needed, ranking_measures
-from fallrisk.metrics.probability_scores import scoring_rules
-from fallrisk.metrics.resampling import Resamples, interval, ratio
-
-__all__ = [
-    "CalibrationFits",
-    "DeLong",
-    "Resamples",
-    "alert_measures",
-    "clip_risk",
-    "events_needed",
-    "hosmer_lemeshow",
-    "interval",
-    "log_odds",
-    "net_benefit",
-    "poisson_interval",
-    "quantile_bins",
-    "ranking_measures",
-    "ratio",
-    "scoring_rules",
-    "shrunk_slope",
-]
+from fallrisk.metrics.discrimination import (
+    DeLong as DeLong,
+    events_needed as events_needed,
+    ranking_measures as ranking_measures,
+)
+from fallrisk.metrics.losses import (
+    alert_measures as alert_measures,
+    net_benefit as net_benefit,
+    scoring_rules as scoring_rules,
+)
+from fallrisk.metrics.resampling import Resamples as Resamples, interval as interval, ratio as ratio

@@ -1,11 +1,10 @@
 """Whether events happen as often as they were forecast."""
 
-from __future__ import annotations
-
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.interpolate import CubicSpline
 from scipy.optimize import minimize
-from scipy.special import chdtrc, expit, logit
+from scipy.special import chdtrc, expit, gammaincinv, logit
 
 from fallrisk.arrays import Bools, Floats, Ints
 from fallrisk.metrics.resampling import Resamples
@@ -122,3 +121,9 @@ class CalibrationFits:
                 break
         has_both = np.minimum(events.sum(axis=1), (cases - events).sum(axis=1)) > 1e-9
         return np.where(has_both[:, np.newaxis] & (length < 1e-4), coefficients, np.nan)
+
+
+def poisson_interval(observed: ArrayLike) -> tuple[Floats, Floats]:
+    """The exact 95% limits of the count's mean. Divide by the expected count for an SMR's."""
+    count = np.asarray(observed, dtype=float)
+    return np.where(count > 0, gammaincinv(count, 0.025), 0), gammaincinv(count + 1, 0.975)

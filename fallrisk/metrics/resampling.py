@@ -1,8 +1,7 @@
 """The bootstrap by patient, as sums that every measure is built from."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -24,7 +23,7 @@ class Resamples:
     times: NDArray[np.uint8]
 
     @classmethod
-    def of(cls, patient: ArrayLike, count: int = 0, seed: int = 0) -> Resamples:
+    def of(cls, patient: ArrayLike, count: int = 0, seed: int = 0) -> Self:
         number, patients = pd.factorize(pd.Series(patient), sort=True)
         random, size = np.random.default_rng(seed), len(patients)
         times = np.ones((count + 1, size), np.uint8)
@@ -32,22 +31,17 @@ class Resamples:
             row[:] = np.bincount(random.integers(size, size=size), minlength=size)
         return cls(number, np.ones(len(number)), np.ascontiguousarray(times.T))
 
-    def where(self, chosen: Bools) -> Resamples:
-        return Resamples(self.patient[chosen], self.weights[chosen], self.times)
+    def where(self, chosen: Bools) -> Self:
+        return replace(self, patient=self.patient[chosen], weights=self.weights[chosen])
 
-    def weighted(self, weights: Floats) -> Resamples:
-        return Resamples(self.patient, self.weights * weights, self.times)
+    def weighted(self, weights: Floats) -> Self:
+        return replace(self, weights=self.weights * weights)
 
     def sums(self, values: ArrayLike, group: Ints, groups: int) -> Floats:
         """A row for each group of cases, and a column for each resample."""
         totals = np.zeros((groups, self.times.shape[1]))
-        _add(
-            self.patient,
-            group.astype(np.int64),
-            self.weights * np.asarray(values),
-            self.times,
-            totals,
-        )
+        weighted = self.weights * np.asarray(values)
+        _add(self.patient, group.astype(np.int64), weighted, self.times, totals)
         return totals
 
     def total(self, values: ArrayLike = 1) -> Floats:

@@ -1,6 +1,7 @@
-"""Logistic models: maximum likelihood, Bayesian, random intercept.
+"""Logistic regression on a table of patients: maximum likelihood, random intercept and Bayesian.
 
-The public names are listed in `__init__.pyi`, and each is imported on first use.
+`formulas` turns the table into a matrix, which `likelihood` or `mcmc` fits. Start at `bayes`, which
+runs a whole study. `__init__.pyi` lists the public names.
 """
 
 import lazy_loader

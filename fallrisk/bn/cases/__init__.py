@@ -1,4 +1,8 @@
-"""TODO"""
+"""The cases that a network learns from or is asked about.
+
+Start at `evidence`, which turns a table's cells into state numbers for the engine. `lineage`
+records which cases a model has counted, and `sampling` draws new ones.
+"""
 
 import lazy_loader
 

@@ -1,7 +1,5 @@
 """Findings, from a table of cases or by name, as the state numbers that the engine takes."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Collection, Hashable, Mapping, Sequence
@@ -57,11 +55,9 @@ def _no_such_state(node: str, value: object, states: Sequence[str]) -> str:
 
 
 def find_node(name: str, nodes: Collection[str]) -> str:
-    alike = (
-        [name]
-        if name in nodes
-        else [node for node in nodes if normalize_text(node) == normalize_text(name)]
-    )
+    if name in nodes:
+        return name
+    alike = [node for node in nodes if normalize_text(node) == normalize_text(name)]
     if len(alike) != 1:
         raise InputError(f"The network has no node {name!r}. {suggestion(name, nodes)}")
     return alike[0]
@@ -109,9 +105,8 @@ def encode(cases: pd.DataFrame, states: States, *, withheld: Collection[str] = (
         )
     blank = np.full(len(cases), BLANK, dtype=np.int8), np.array([BLANK])
     read = {node: cases[column] for node, column in columns.items() if node not in withheld}
-    return TableCodes(
-        [_encoded(read[n], n, states[n]) if n in read else blank for n in states], len(cases)
-    )
+    encoded = [_encoded(read[n], n, states[n]) if n in read else blank for n in states]
+    return TableCodes(encoded, len(cases))
 
 
 def _encoded(cells: pd.Series, node: str, states: Sequence[str]) -> tuple[Ints, Ints]:

@@ -1,9 +1,8 @@
 """Which sets of cases stand behind a model, so that none is ever counted twice."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Self
 
 from fallrisk.errors import InputError
 
@@ -17,7 +16,7 @@ class Source:
     first_day: str = ""
     last_day: str = ""
 
-    def overlaps(self, other: Source) -> bool:
+    def overlaps(self, other: Self) -> bool:
         same_days = self.first_day <= other.last_day and other.first_day <= self.last_day
         same_place = bool(self.place) and self.place == other.place
         return (bool(self.digest) and self.digest == other.digest) or (same_place and same_days)

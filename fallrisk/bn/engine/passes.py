@@ -1,7 +1,5 @@
 """Pass after pass over the same cases, in this process or by partition on a cluster."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -13,8 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fallrisk.arrays import Floats
-from fallrisk.bn.engine.batch import Batch
-from fallrisk.bn.engine.plan import Potentials
+from fallrisk.bn.engine.batch import Batch, Potentials
 from fallrisk.cluster import results, submit, task_slots
 
 Summary = TypeVar("Summary")

@@ -1,16 +1,14 @@
-"""Networks to and from other tools: BIF, GeNIe, Hugin and Netica files, and pgmpy models."""
+"""Networks to and from other tools: BIF, GeNIe, Hugin and Netica files, and pgmpy models.
 
-from fallrisk.bn.exchange.cas import read_cas
-from fallrisk.bn.exchange.formats import SUFFIXES, read_network, write_network
-from fallrisk.bn.exchange.names import Renaming
-from fallrisk.bn.exchange.pgmpy_models import from_pgmpy, to_pgmpy
+Start at `formats`, which picks a format's module by the file's extension. Each reader fills in a
+`draft`, so that a mistake is reported with its line.
+"""
 
-__all__ = [
-    "SUFFIXES",
-    "Renaming",
-    "from_pgmpy",
-    "read_cas",
-    "read_network",
-    "to_pgmpy",
-    "write_network",
-]
+from fallrisk.bn.exchange.cas import read_cas as read_cas
+from fallrisk.bn.exchange.formats import (
+    SUFFIXES as SUFFIXES,
+    read_network as read_network,
+    write_network as write_network,
+)
+from fallrisk.bn.exchange.names import Renaming as Renaming
+from fallrisk.bn.exchange.pgmpy_models import from_pgmpy as from_pgmpy, to_pgmpy as to_pgmpy

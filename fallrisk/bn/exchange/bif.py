@@ -10,8 +10,7 @@ from fallrisk.arrays import Floats
 from fallrisk.bn.exchange.draft import Draft, no_state, no_table, unsupported
 from fallrisk.bn.exchange.names import NameRule
 from fallrisk.bn.exchange.numerals import flat, read_numbers, rows
-from fallrisk.bn.exchange.places import LineError
-from fallrisk.bn.exchange.statements import Statement, parse, unquoted, words
+from fallrisk.bn.exchange.statements import LineError, Statement, parse, unquoted, words
 from fallrisk.bn.network import Network, Node
 from fallrisk.errors import listing
 

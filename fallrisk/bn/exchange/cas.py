@@ -8,8 +8,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from fallrisk.bn.exchange.places import LineError, excerpt, in_file
-from fallrisk.bn.exchange.statements import C_COMMENT, unquoted, without_comments
+from fallrisk.bn.exchange.statements import (
+    C_COMMENT,
+    LineError,
+    excerpt,
+    in_file,
+    unquoted,
+    without_comments,
+)
 from fallrisk.errors import InputError
 from fallrisk.tables import MOST_COLUMNS, Provenance, read_text, with_provenance
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from fallrisk.arrays import Floats
 from fallrisk.bn.exchange.names import MOST_NAME_CHARACTERS
-from fallrisk.bn.exchange.places import LineError, excerpt, on_line
+from fallrisk.bn.exchange.statements import LineError, excerpt, on_line
 from fallrisk.bn.network import MOST_NODES, Network, Node, check_structure, table_shape
 from fallrisk.errors import InputError, suggestion
 

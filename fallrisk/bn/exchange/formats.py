@@ -7,7 +7,7 @@ from typing import NamedTuple
 from fallrisk.bn.exchange import bif, genie, hugin, netica
 from fallrisk.bn.exchange.draft import check_cells
 from fallrisk.bn.exchange.names import NameRule, Renaming, renamed
-from fallrisk.bn.exchange.places import in_file
+from fallrisk.bn.exchange.statements import in_file
 from fallrisk.bn.network import Network
 from fallrisk.errors import InputError, listing
 from fallrisk.tables import read_text, require_file, write_text

@@ -9,8 +9,7 @@ from fallrisk.arrays import Floats
 from fallrisk.bn.exchange.draft import Draft, no_table, unsupported
 from fallrisk.bn.exchange.names import NameRule
 from fallrisk.bn.exchange.numerals import level_names, nested, read_levels, read_numbers
-from fallrisk.bn.exchange.places import LineError
-from fallrisk.bn.exchange.statements import C_COMMENT, Statement, fields, parse, words
+from fallrisk.bn.exchange.statements import C_COMMENT, LineError, Statement, fields, parse, words
 from fallrisk.bn.network import Network
 
 _KEYWORD = (
@@ -29,8 +28,7 @@ def read(text: str) -> Network:
     levels = {}
     potentials = []
     for block in parse(text, rf"%[^\n]*|{C_COMMENT}"):
-        heading = block.text.split(maxsplit=3)
-        match heading:
+        match block.text.split(maxsplit=3):
             case _ if block.body is None:
                 raise block.unexpected("a block in braces")
             case ["net"]:
@@ -42,11 +40,9 @@ def read(text: str) -> Network:
                 draft.declare(name, states, block.line)
             case ["class", *_]:
                 raise LineError(block.line, "classes are not read. Save it as a plain network.")
-            case [*_, "continuous" | "decision" | "utility" | "function" as kind, name] | [
-                "continuous" as kind,
-                "node",
-                name,
-            ]:
+            case [*_, "continuous" | "decision" | "utility" | "function" as kind, name]:
+                raise unsupported(name, kind, block.line)
+            case ["continuous" as kind, "node", name]:
                 raise unsupported(name, kind, block.line)
             case _:
                 raise block.unexpected("a `net`, `node` or `potential` block")

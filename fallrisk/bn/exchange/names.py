@@ -58,14 +58,8 @@ def renamed(network: Network, nodes: NameRule, states: NameRule) -> tuple[Networ
         if names[node.name] != node.name:
             changes.append(Renaming(node.name, None, names[node.name]))
         changes += [Renaming(node.name, old, new) for old, new in own.items() if new != old]
-        result.append(
-            replace(
-                node,
-                name=names[node.name],
-                states=tuple(own.values()),
-                parents=tuple(names[parent] for parent in node.parents),
-            )
-        )
+        name, parents = names[node.name], tuple(names[parent] for parent in node.parents)
+        result.append(replace(node, name=name, states=tuple(own.values()), parents=parents))
     return Network(result), changes
 
 

@@ -8,8 +8,7 @@ from fallrisk.arrays import Floats
 from fallrisk.bn.exchange.draft import Draft, certain_table, no_table, unsupported
 from fallrisk.bn.exchange.names import NameRule
 from fallrisk.bn.exchange.numerals import flat, level_names, nested, read_levels, read_numbers
-from fallrisk.bn.exchange.places import LineError
-from fallrisk.bn.exchange.statements import Statement, fields, parse, words
+from fallrisk.bn.exchange.statements import LineError, Statement, fields, parse, words
 from fallrisk.bn.network import MOST_STATES, Network
 
 NAMES = NameRule(r"[A-Za-z]\w*", longest=30)

@@ -8,8 +8,7 @@ from math import isnan, prod
 import numpy as np
 
 from fallrisk.arrays import Floats
-from fallrisk.bn.exchange.places import LineError, excerpt
-from fallrisk.bn.exchange.statements import Statement, words
+from fallrisk.bn.exchange.statements import LineError, Statement, excerpt, words
 from fallrisk.tables import spelling
 
 _SEPARATORS = str.maketrans("(),", "   ")

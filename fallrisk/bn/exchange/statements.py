@@ -1,14 +1,16 @@
-"""The syntax that BIF, NET and DNE share: `text;` and `text { statements }`, with comments.
+"""Pieces of a file that know their line, and the syntax that BIF, NET and DNE share.
 
-A table stays one piece of text however long or nested it is, and no pattern backtracks, so the
-work is linear in the file.
+That is `text;` and `text { statements }`, with comments. A table stays one piece of text however
+long or nested it is, and no pattern backtracks, so the work is linear in the file.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 from typing import NamedTuple
 
-from fallrisk.bn.exchange.places import LineError, excerpt
+from fallrisk.errors import InputError
 
 MOST_DEPTH = 20
 MOST_STATEMENTS = 2**23
@@ -19,6 +21,38 @@ _STATEMENT = re.compile(rf'\s*+((?:[^"{{}};]++|{_OPEN_STRING}")*+)(.?)', re.DOTA
 _FIELD = re.compile(rf'(\w++)\s*+=\s*+((?:[^"=]++|{_OPEN_STRING}")*+)', re.DOTALL)
 _INNER_BLOCK = re.compile(r"[\w\s]*+(?:=\s*+\w*+)?")  # `visual V1 {` or `nodefont = font {`
 _WORD = re.compile(rf'{_OPEN_STRING}"|[^\s(),"]+', re.DOTALL)
+
+
+class LineError(InputError):
+    """A mistake on a line of the file being read."""
+
+    def __init__(self, line: int, message: str) -> None:
+        super().__init__(f"line {line}: {message}")
+
+
+@contextmanager
+def on_line(line: int) -> Iterator[None]:
+    """Give this line to a mistake that has none yet."""
+    try:
+        yield
+    except LineError:
+        raise
+    except InputError as error:
+        raise LineError(line, str(error)) from None
+
+
+@contextmanager
+def in_file(path: Path) -> Iterator[None]:
+    """Start any mistake's message with the file."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}{',' if isinstance(error, LineError) else ':'} {error}") from None
+
+
+def excerpt(text: str) -> str:
+    """The start of a piece of a file, quoted for a message."""
+    return repr(" ".join(text[:40].split()) + "..." * (len(text) > 40))
 
 
 class Statement(NamedTuple):

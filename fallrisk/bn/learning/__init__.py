@@ -1,4 +1,7 @@
-"""Learning a model's numbers from cases."""
+"""Learning a model's numbers: a structure, cases and any prior models in, and a `Model` out.
+
+Start at `learner`. It fits the tables by `em`, and then the logistic `outcome`.
+"""
 
 import lazy_loader
 

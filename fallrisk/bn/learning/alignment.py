@@ -1,7 +1,5 @@
 """Carrying one model's numbers over to another structure, by name and never by position."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np
@@ -60,9 +58,7 @@ def aligned_table(prior: Model, network: Network, name: str) -> tuple[Floats, Fl
     If the parents differ, it is the prior's distribution given those of our parents that it has.
     """
     theirs, family = prior.network[name], network[name].family
-    shared = [
-        member for member in family if member in prior.network and speaks_of(prior, network, member)
-    ]
+    shared = [m for m in family if m in prior.network and speaks_of(prior, network, m)]
     orders = [state_order(m, prior.network[m].states, network[m].states) for m in shared]
     shape = [len(network[member].states) if member in shared else 1 for member in family]
     if set(shared) == set(theirs.family):

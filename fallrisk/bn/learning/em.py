@@ -1,7 +1,5 @@
 """MAP estimation of the tables by EM, from cases with any blanks."""
 
-from __future__ import annotations
-
 from math import fsum
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """From a structure and a table of cases to a model."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Learning the logistic outcome, or taking it from a prior when no case has a label."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -69,9 +67,8 @@ def learn_outcome(
             "Fill in its column, or give such a prior."
         )
     if not prior:
-        prior = weight_prior(
-            tables.network, outcome, priors, state_shares(tables, outcome), log_odds
-        )
+        shares = state_shares(tables, outcome)
+        prior = weight_prior(tables.network, outcome, priors, shares, log_odds)
         if source:
             prior = replace(prior, mean=_with_believed_rate(tables, outcome, prior.mean, source))
     outcome = replace(outcome, coefficients=prior.mean, covariance=prior.covariance())

@@ -1,7 +1,5 @@
 """Recording which cases, and how many patients, stand behind a fitted model."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """What is to be learned: nodes, their states and their parents."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Dirichlet priors for the tables: where they point, and how many cases they count as."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Counts of what was observed outright: of cases, and of the patients behind them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple

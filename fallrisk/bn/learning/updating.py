@@ -1,7 +1,5 @@
 """Adding new cases to a model, and letting its old ones count for less."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any
 
@@ -50,9 +48,8 @@ def fade(model: Model, degree: float, *, towards_uniform: bool = False) -> Model
         parts = {name: getattr(outcome, name) for name in _ADDING}
         outcome = replace(outcome, **{n: v * kept for n, v in parts.items() if v is not None})
     fit = replace(fit, cases=fit.cases * kept) if fit else None
-    return replace(
-        model, network=Network(map(faded, model.network.values())), outcome=outcome, fit=fit
-    )
+    network = Network(map(faded, model.network.values()))
+    return replace(model, network=network, outcome=outcome, fit=fit)
 
 
 def update(

@@ -1,7 +1,5 @@
 """The normal prior on a logistic outcome's coefficients, and choosing its spread from the data."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -87,9 +85,8 @@ def weight_prior(
     # Findings are mostly the exception, and tend to point the same way.
     for span in spans(network, outcome.parents).values():
         if span.stop - span.start == 2:
-            rarer[span.start + shares[span.start - 1 : span.stop - 1].argmin()] = leaning[
-                span.start
-            ]
+            rarer_state = shares[span.start - 1 : span.stop - 1].argmin()
+            rarer[span.start + rarer_state] = leaning[span.start]
     directions = [np.outer(d, d) for d in (rarer, _ALL_BELIEVED_WEIGHTS * mean)]
     parts = [part for part in (np.diag(spread**2), trends, *directions) if part.any()]
 

@@ -1,7 +1,5 @@
 """A logistic outcome's coefficients, by conditional likelihood with the blanks summed out."""
 
-from __future__ import annotations
-
 from functools import partial
 from math import fsum
 from typing import NamedTuple
@@ -67,9 +65,8 @@ class Likelihood:
 
     def information(self, point: _Point, sample: int) -> Floats:
         """Fisher's, from a sample of the cases in which each counts by what it can tell."""
-        cases, importance = systematic_sample(
-            self._weights * point.risks * (1 - point.risks), sample
-        )
+        variances = self._weights * point.risks * (1 - point.risks)
+        cases, importance = systematic_sample(variances, sample)
         total = np.zeros((len(point.coefficients),) * 2)
         for start in range(0, len(cases), _FINE_SAMPLE):
             part = slice(start, start + _FINE_SAMPLE)

@@ -1,4 +1,7 @@
-"""The questions that a user asks of a model."""
+"""The questions that a user asks of a model: findings in, and tables of answers out.
+
+Start at `risk`. It and `explanation` rest on `target`, the state whose probability is wanted.
+"""
 
 import lazy_loader
 

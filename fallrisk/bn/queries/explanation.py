@@ -1,7 +1,5 @@
 """Why this case: what each finding adds to its risk, and which blank would tell the most."""
 
-from __future__ import annotations
-
 import numpy as np
 import pandas as pd
 

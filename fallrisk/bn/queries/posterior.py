@@ -1,7 +1,5 @@
 """Any node's probabilities, given any findings."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The probability of an outcome, with a credible interval on request."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -73,10 +71,8 @@ def _interval(target: Target, codes: Codes, level: float) -> Floats:
         batch = target.batch(codes[:, part], keep=True)
         with np.errstate(invalid="ignore"):
             log_odds = [np.diff(batch.log_evidence(*pair), axis=0)[0] for pair in _draws(target)]
-        tails = (1 - level) / 2, (1 + level) / 2
-        bounds[:, part] = np.quantile(
-            probability(np.array(log_odds)), tails, axis=0, method="weibull"
-        )
+        risks, tails = probability(np.array(log_odds)), ((1 - level) / 2, (1 + level) / 2)
+        bounds[:, part] = np.quantile(risks, tails, axis=0, method="weibull")
     return bounds
 
 

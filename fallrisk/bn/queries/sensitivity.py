@@ -1,7 +1,5 @@
 """Sensitivity to findings, as Netica defines it: what one more finding would tell about a node."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -18,8 +16,6 @@ from fallrisk.errors import InputError
 
 # A group with more combinations of states than this is measured on a sample of them.
 MOST_COMBINATIONS = 2**17
-
-
 Findings = Mapping[str, object] | None
 
 
@@ -59,14 +55,12 @@ def group_sensitivity(
         after = softmax(_with_each_state(plain, cases, names.index(node))[1], axis=1)
         bits = max(weights @ rel_entr(after, before).sum(axis=1) / np.log(2), 0)
         rows.append((name, bits, weights @ ((after - before) @ values) ** 2, exact))
-    table = pd.DataFrame(
-        rows, columns=["group", "entropy_reduction", "variance_reduction", "exact"]
-    )
+    columns = ["group", "entropy_reduction", "variance_reduction", "exact"]
+    table = pd.DataFrame(rows, columns=columns)
     table.insert(2, "entropy_percent", 100 * table["entropy_reduction"] / entropy)
     table.insert(4, "variance_percent", 100 * table["variance_reduction"] / variance)
-    table = table.sort_values(
-        "entropy_reduction", ascending=False, kind="stable", ignore_index=True
-    )
+    table = table.sort_values("entropy_reduction", ascending=False, kind="stable")
+    table = table.reset_index(drop=True)
     table.attrs = {"entropy": float(entropy), "variance": float(variance)}
     return table
 

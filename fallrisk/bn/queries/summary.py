@@ -1,7 +1,5 @@
 """A model's numbers as tables that a person can read."""
 
-from __future__ import annotations
-
 from itertools import product
 
 import numpy as np
@@ -37,9 +35,8 @@ def node_table(model: Model, name: str) -> pd.DataFrame:
     node = model.network[name]
     combinations = product(*(model.network[parent].states for parent in node.parents))
     given = pd.DataFrame(list(combinations), columns=list(node.parents))
-    table = pd.DataFrame(
-        node.table.reshape(len(given), -1), columns=[f"P({s})" for s in node.states]
-    )
+    columns = [f"P({state})" for state in node.states]
+    table = pd.DataFrame(node.table.reshape(len(given), -1), columns=columns)
     if node.experience is not None and node.counts is not None:
         table["cases"] = cases = node.counts.sum(axis=-1).ravel()
         table["prior_cases"] = np.maximum(np.ravel(node.experience) - cases, 0)

@@ -1,7 +1,5 @@
 """The state whose probability is wanted, as two sets of tables: without it, and with it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from functools import cached_property
 
@@ -18,7 +16,7 @@ from fallrisk.bn.cases.evidence import (
     split_finding,
 )
 from fallrisk.bn.engine import BLANK, Batch, Codes, Potentials
-from fallrisk.bn.engine.relevance import RelevantTo, moral_graph
+from fallrisk.bn.engine.codes import RelevantTo, moral_graph
 from fallrisk.bn.logistic import Tilt
 from fallrisk.bn.model import Model
 from fallrisk.bn.notices import CaseNote

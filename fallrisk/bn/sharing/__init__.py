@@ -1,4 +1,7 @@
-"""Models that travel: made safe to send, and pooled into one prior."""
+"""Models that travel between sites.
+
+`disclosure` makes a fitted model safe to send, and `pooling` joins several into one prior.
+"""
 
 import lazy_loader
 

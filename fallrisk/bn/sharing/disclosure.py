@@ -1,7 +1,5 @@
 """A copy of a model that shows no cell resting on only a few patients."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np
@@ -66,11 +64,7 @@ def _blurred(node: Node, least: int) -> Node:
     hidden = rounded((small * np.minimum(node.counts, least - 1)).sum(axis=rows), least)
     room = small * (counts.sum(axis=-1, keepdims=True) + least)
     counts += hidden * room / np.maximum(room.sum(axis=rows), 1)
-    shares = counts.sum(axis=rows) + least / 2
-    total = counts + shares / shares.sum()
-    experience = total.sum(axis=-1)
-    table = total / experience[..., np.newaxis]
-    return replace(node, table=table, experience=experience, counts=counts, patients=None)
+    return node.with_counts(counts, shares=counts.sum(axis=rows) + least / 2)
 
 
 def _without_thin_parents(model: Model, outcome: Logistic, least: int) -> Logistic:

@@ -1,7 +1,5 @@
 """Several models into one, from their files alone."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -50,10 +48,8 @@ def pool(models: Sequence[Model], prior: Model | Sequence[Model] = ()) -> Model:
     )
     if not outcomes:
         return pooled
-    size = 1 + sum(len(states[parent]) for parent in above)
-    outcome = Logistic(
-        outcomes[0].name, outcomes[0].states, outcomes[0].event, above, np.zeros(size)
-    )
+    first, size = outcomes[0], 1 + sum(len(states[parent]) for parent in above)
+    outcome = Logistic(first.name, first.states, first.event, above, np.zeros(size))
     priors = [prior] if isinstance(prior, Model) else prior
     with one_blas_thread:
         return replace(pooled, outcome=_pooled_outcome(pooled, outcome, models, priors))
@@ -93,10 +89,7 @@ def _pooled_node(node: Node, network: Network, models: list[Model]) -> Node:
             table, cases = aligned_table(model, network, node.name)
             counts += table * np.asarray(cases)[..., np.newaxis]
     # One case's worth of the node's overall shares keeps every state possible.
-    shares = counts.reshape(-1, len(node.states)).sum(axis=0) + 0.1
-    total = counts + shares / shares.sum()
-    experience = total.sum(axis=-1)
-    return replace(node, table=total / experience[..., None], experience=experience, counts=counts)
+    return node.with_counts(counts, shares=counts.reshape(-1, len(node.states)).sum(axis=0) + 0.1)
 
 
 def _pooled_outcome(

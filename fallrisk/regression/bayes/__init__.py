@@ -1,4 +1,8 @@
-"""Bayesian logistic risk models for a table of patients, from screening to validation."""
+"""Bayesian risk models, from screening to validation.
+
+A table of patients and formulas come in, and an `Analysis` with its models goes out. Start at
+`regress` in `study`, which takes the steps in order.
+"""
 
 import lazy_loader
 

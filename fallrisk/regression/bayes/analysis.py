@@ -1,15 +1,14 @@
 """The results of a whole analysis, and what they say in plain words. They name no patient."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 import pandas as pd
 
 from fallrisk.errors import listing
+from fallrisk.notices import Notice
+from fallrisk.regression.bayes.criteria import SIGNIFICANT
 from fallrisk.regression.bayes.model import RiskModel
-from fallrisk.regression.bayes.ratios import SIGNIFICANT
 
 TABLES = (
     *("screening", "comparison", "coefficients", "linearity", "smooths", "interactions"),
@@ -93,3 +92,20 @@ def _ranking(table: pd.DataFrame) -> Iterator[str]:
         yield f"{better} ranks better than {worse}, by {abs(gap):.3f} in AUC (p = {p:.2g})."
     if table["p"].notna().any() and len(clear) < len(table):
         yield f"No {'other ' * bool(len(clear))}difference in AUC is beyond chance."
+
+
+def stacked(tables: Mapping[str, pd.DataFrame], label: str = "model") -> pd.DataFrame:
+    """One above another, with their names in a first column."""
+    filled = {name: table for name, table in tables.items() if len(table)}
+    if not filled:
+        return pd.DataFrame()
+    return pd.concat(filled, names=[label]).reset_index(0).reset_index(drop=True)
+
+
+def merged(notes: Mapping[str, Iterable[Notice | str]]) -> list[str]:
+    """Each note in words, once, after the names of those that it concerns."""
+    concerned: dict[str, list[str]] = {}
+    for name, texts in notes.items():
+        for text in map(str, texts):
+            concerned.setdefault(text, []).append(name)
+    return [f"{', '.join(names)}: {text}" for text, names in concerned.items()]

@@ -1,6 +1,4 @@
-"""Candidate models side by side, on the same rows, each beside its maximum-likelihood twin."""
-
-from __future__ import annotations
+"""Candidate models side by side, on the same rows, each beside its maximum-likelihood fit."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,11 +11,16 @@ from scipy.special import expit
 from fallrisk.arrays import Floats, Ints
 from fallrisk.notices import Notice
 from fallrisk.progress import announce, within
-from fallrisk.regression.bayes.categories import one_sided
-from fallrisk.regression.bayes.criteria import LeftOut, dic, leave_patient_out, widening
+from fallrisk.regression.bayes.criteria import (
+    LeftOut,
+    dic,
+    least_deviance,
+    leave_patient_out,
+    widening,
+)
 from fallrisk.regression.bayes.fitting import Settings, fit_cases
 from fallrisk.regression.bayes.model import RiskModel
-from fallrisk.regression.bayes.ratios import least_deviance
+from fallrisk.regression.bayes.priors import one_sided
 from fallrisk.regression.formulas.design import Cases, learn_cases
 from fallrisk.regression.formulas.formula import Formula
 from fallrisk.regression.likelihood.logistic import LogisticFit, fit_logistic
@@ -30,7 +33,7 @@ class Candidate:
     cases: Cases
     patient: Ints
     model: RiskModel
-    twin: LogisticFit
+    ml_fit: LogisticFit
     left_out: LeftOut
 
     @cached_property
@@ -39,22 +42,22 @@ class Candidate:
 
     @property
     def notes(self) -> list[str]:
-        # The twin's note is for a separation that no single category explains.
-        separation = [] if one_sided(self.cases) else self.twin.notes(self.cases.design.names)
+        # The maximum-likelihood note is for a separation that no single category explains.
+        separation = [] if one_sided(self.cases) else self.ml_fit.notes(self.cases.design.names)
         return [*self.model.notes, *separation]
 
     def coefficients(self) -> pd.DataFrame:
         """A maximum-likelihood estimate that does not exist is blank."""
-        exists = np.where(self.twin.separated, np.nan, 1)
+        exists = np.where(self.ml_fit.separated, np.nan, 1)
         return self.model.coefficients().assign(
-            ml_estimate=self.twin.coefficients * exists,
-            ml_se=self.twin.se * exists,
+            ml_estimate=self.ml_fit.coefficients * exists,
+            ml_se=self.ml_fit.se * exists,
             widening=widening(self.cases, self.model.draws, self.patient),
         )
 
-    def twin_risks(self, table: pd.DataFrame) -> Floats:
+    def ml_risks(self, table: pd.DataFrame) -> Floats:
         rows, risks = self.cases.design.encode(table), np.full(len(table), np.nan)
-        risks[rows.used] = expit(rows.matrix @ self.twin.coefficients)
+        risks[rows.used] = expit(rows.matrix @ self.ml_fit.coefficients)
         return risks
 
 
@@ -71,8 +74,8 @@ def fit_candidates(
             model = fit_cases(cases := learn_cases(table, formula), settings)
             announce("Leaving out each patient")
             left_out = leave_patient_out(cases, model.draws, patient)
-            twin = fit_logistic(cases.matrix, cases.events)
-        candidates[name] = Candidate(cases, patient, model, twin, left_out)
+            ml_fit = fit_logistic(cases.matrix, cases.events)
+        candidates[name] = Candidate(cases, patient, model, ml_fit, left_out)
     return candidates, everything.notices
 
 
@@ -81,7 +84,6 @@ def comparison(candidates: Mapping[str, Candidate]) -> pd.DataFrame:
     best, rows = max((one.left_out.elpd for one in candidates.values()), key=np.sum), []
     for name, one in candidates.items():
         elpd, (matrix, events) = one.left_out.elpd, (one.cases.matrix, one.cases.events)
-        deviance = one.deviance
         rows.append(
             {
                 "model": name,
@@ -97,8 +99,8 @@ def comparison(candidates: Mapping[str, Candidate]) -> pd.DataFrame:
                 "elpd_gap": (elpd - best).sum(),
                 "gap_se": np.sqrt(len(elpd) * (elpd - best).var()),
                 "unreliable": int((~(one.left_out.pareto_k <= MOST_SHAPE)).sum()),
-                "ml_deviance": deviance,
-                "aic": deviance + 2 * matrix.shape[1],
+                "ml_deviance": one.deviance,
+                "aic": one.deviance + 2 * matrix.shape[1],
                 "null_deviance": least_deviance(matrix[:, :1], events),
                 "sampler": one.model.chains.sampler,
             }

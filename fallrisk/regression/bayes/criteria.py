@@ -1,21 +1,22 @@
-"""How well a model would predict, judged on the rows it was fitted to: DIC and PSIS-LOO."""
-
-from __future__ import annotations
+"""A model judged on the rows it was fitted to: DIC, PSIS-LOO and likelihood-ratio tests."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import chdtrc, expit
 
 from fallrisk.arrays import Floats, Ints
 from fallrisk.regression.bayes.fitting import pooled, signed
 from fallrisk.regression.formulas.design import Cases
+from fallrisk.regression.likelihood.logistic import fit_logistic, standardised
 from fallrisk.regression.mcmc.diagnostics import pareto_smoothed
 from fallrisk.regression.mcmc.target import Target, surprise
 
 _PATIENTS, _CELLS = 32, 2**19  # held at once
+SIGNIFICANT = 0.05
+_NEXT_TO_FLAT = 1e4
 
 
 @dataclass(frozen=True)
@@ -64,3 +65,23 @@ def _surprises(rows: Floats, draws: Floats, patient: Ints) -> Iterator[Floats]:
         member = np.repeat(np.eye(len(starts)), np.diff(bounds[first : last + 1]), axis=1)
         blocks = np.array_split(draws, 1 + len(theirs) * len(draws) // _CELLS)
         yield np.hstack([member @ surprise(theirs @ block.T) for block in blocks])
+
+
+def least_deviance(matrix: Floats, events: Floats) -> float:
+    """Under separation, the limit that the deviance nears as coefficients run off to infinity."""
+    if not (found := fit_logistic(matrix, events)).separated.any():
+        return found.deviance
+    rows = standardised(matrix)[0] * (1 - 2 * events)[:, np.newaxis]
+    target = Target(_NEXT_TO_FLAT * rows, np.ones(len(rows)))
+    return -2 * float(target.log_likelihood(target.laplace()[0][np.newaxis])[0])
+
+
+def p_of_columns(matrix: Floats, events: Floats, tested: list[int]) -> float:
+    """The p-value for leaving these columns out."""
+    gain = least_deviance(np.delete(matrix, tested, 1), events) - least_deviance(matrix, events)
+    return p_of_gain(gain, len(tested))
+
+
+def p_of_gain(gain: float, columns: int) -> float:
+    """The p-value of a fall in deviance that took this many more columns."""
+    return float(chdtrc(columns, max(gain, 0)))

@@ -1,7 +1,5 @@
 """From a table and a formula to a risk model."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
@@ -13,10 +11,9 @@ import pandas as pd
 from fallrisk.arrays import Floats
 from fallrisk.errors import InputError
 from fallrisk.notices import Notice
-from fallrisk.regression.bayes.categories import one_sided, two_valued
 from fallrisk.regression.bayes.model import RiskModel
 from fallrisk.regression.bayes.patients import fill_notes, filled, patient_formula
-from fallrisk.regression.bayes.priors import Prior, prior_root
+from fallrisk.regression.bayes.priors import Prior, one_sided, prior_root, two_valued
 from fallrisk.regression.formulas.design import Cases, learn_cases
 from fallrisk.regression.formulas.formula import Formula
 from fallrisk.regression.likelihood.quadrature import pool

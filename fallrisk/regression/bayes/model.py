@@ -1,22 +1,27 @@
-"""A fitted risk model: its design and its posterior draws, with no patient's row."""
-
-from __future__ import annotations
+"""A fitted risk model and its JSON file: a design and posterior draws, with no patient's row."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pandas as pd
+import pydantic
 from scipy.special import expit
 
 from fallrisk.arrays import Floats
+from fallrisk.errors import InputError
 from fallrisk.notices import Notice
 from fallrisk.regression.bayes.patients import fill_notes, filled
 from fallrisk.regression.bayes.priors import Prior
 from fallrisk.regression.formulas.design import Design
-from fallrisk.regression.mcmc.sampler import Chains
+from fallrisk.regression.mcmc.diagnostics import converged, diagnose
+from fallrisk.regression.mcmc.sampler import CHAINS, Chains
+from fallrisk.tables import read_text, write_text
 
 _BLOCK = 64  # rows whose risks in every draw are held at once
+MOST_MEGABYTES = 1_000
 
 
 @dataclass(frozen=True)
@@ -74,3 +79,52 @@ class RiskModel:
         result = pd.DataFrame(values, table.index, ["risk", "lower", "upper"][: found.shape[1]])
         result["reason"] = pd.array(reasons, dtype="str")
         return result, [*fill_notes(table, self.fill), *rows.notices]
+
+
+class _File(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    format: Literal["fallrisk regression"]
+    version: Literal[1]
+    design: Design
+    fill: dict[str, str]
+    prior: Prior
+    rows: int
+    events: int
+    notes: tuple[str, ...]
+    sampler: str
+    draws: list[list[list[float]]]  # by chain, draw and coefficient
+
+
+def save(model: RiskModel, path: str | Path) -> None:
+    file = _File(
+        format="fallrisk regression",
+        version=1,
+        sampler=model.chains.sampler,
+        draws=model.chains.draws.tolist(),
+        **{name: value for name, value in vars(model).items() if name != "chains"},
+    )
+    write_text(Path(path), file.model_dump_json() + "\n")
+
+
+def load(path: str | Path) -> RiskModel:
+    try:
+        file = _File.model_validate_json(read_text(Path(path), most_megabytes=MOST_MEGABYTES))
+    except pydantic.ValidationError as error:
+        first = min(error.errors(), key=lambda one: one["loc"] not in (("format",), ("version",)))
+        raise _refusal(path, ": ".join([*map(str, first["loc"][:1]), first["msg"]])) from None
+    try:
+        draws = np.array(file.draws).reshape(CHAINS, len(file.draws[0]), len(file.design.names))
+    except (ValueError, LookupError):
+        raise _refusal(path, "its draws do not fit its design") from None
+    if draws.shape[1] < 100 or not converged(checks := diagnose(draws)):
+        raise _refusal(path, "its draws have not converged")
+    chains = Chains(draws, checks, file.sampler)
+    return RiskModel(file.design, file.fill, file.prior, chains, file.rows, file.events, file.notes)
+
+
+def _refusal(path: str | Path, fault: str) -> InputError:
+    return InputError(
+        f"{path}: not a whole regression model that this fallrisk reads ({fault}). "
+        "Copy it again, upgrade fallrisk, or fit it again."
+    )

@@ -1,13 +1,16 @@
-"""Normal priors around zero, each as a square root of its covariance."""
+"""Normal priors around zero, and the one-sided categories whose estimates only a prior limits."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from fallrisk.arrays import Floats
-from fallrisk.regression.bayes.categories import two_valued
-from fallrisk.regression.formulas.design import Cases
+from fallrisk.arrays import Bools, Floats
+from fallrisk.notices import Notice
+from fallrisk.regression.formulas.design import INTERCEPT, Cases
 from fallrisk.regression.formulas.formula import Formula
+from fallrisk.regression.notices import FitNote
 
 Prior = Literal["weak", "paper"]
 # Assumptions, in log odds: for a typical difference in a column, and for the average patient.
@@ -15,6 +18,7 @@ _EFFECT_SD, _INTERCEPT_SD = 2.5, 10
 
 
 def prior_root(cases: Cases, prior: Prior) -> Floats:
+    """A square root of the prior's covariance."""
     return _weak(cases) if prior == "weak" else np.sqrt(1000) * np.eye(cases.matrix.shape[1])
 
 
@@ -46,3 +50,43 @@ def _weak(cases: Cases) -> Floats:
             typical[name] = np.ptp(column) if flag else 2 * rest.std()
         root[[*simpler, position], position] = np.append(-explained, 1) * _EFFECT_SD / typical[name]
     return root
+
+
+@dataclass(frozen=True)
+class OneSided:
+    """A category in which every case had the same outcome."""
+
+    name: str
+    members: Bools
+    all_events: bool
+    expected: float  # cases of the missing outcome, at the overall rate
+
+    @property
+    def notice(self) -> Notice:
+        which = "only" if self.all_events else "no"
+        return FitNote.ONE_SIDED(self.name, self.members.sum(), which=which)
+
+
+def one_sided(cases: Cases) -> list[OneSided]:
+    found, overall = [], cases.events.mean()
+    for name, members in _categories(cases):
+        if members.any() and (rate := cases.events[members].mean()) in (0, 1):
+            found.append(OneSided(name, members, rate == 1, members.sum() * abs(rate - overall)))
+    return found
+
+
+def two_valued(values: Floats) -> bool:
+    return bool(((values == values.min()) | (values == values.max())).all())
+
+
+def _categories(cases: Cases) -> Iterator[tuple[str, Bools]]:
+    names, codings = cases.design.names, cases.design.codings
+    for term, positions in cases.design.terms.items():
+        block = cases.matrix[:, positions]
+        if term == INTERCEPT or not two_valued(block):
+            continue
+        high = block > block.min()
+        yield from zip((names[position] for position in positions), high.T, strict=True)
+        if term in codings:  # the reference has no column
+            [reference, *_] = codings[term].levels or [f"{block.min():g}"]
+            yield f"{term} = {reference}", ~high.any(axis=1)

@@ -10,11 +10,10 @@ import pandas as pd
 from fallrisk.errors import InputError, suggestion
 from fallrisk.notices import Notice
 from fallrisk.progress import announce
-from fallrisk.regression.bayes.categories import OneSided, one_sided
-from fallrisk.regression.bayes.criteria import dic
+from fallrisk.regression.bayes.criteria import dic, p_of_columns
 from fallrisk.regression.bayes.fitting import Settings, covariate_fill, fit_cases
 from fallrisk.regression.bayes.patients import fill_notes, filled, patient_formula
-from fallrisk.regression.bayes.ratios import p_of_columns
+from fallrisk.regression.bayes.priors import OneSided, one_sided
 from fallrisk.regression.formulas.design import Cases, learn_cases, read_outcome
 from fallrisk.regression.formulas.expressions import Columns
 from fallrisk.regression.formulas.formula import Formula

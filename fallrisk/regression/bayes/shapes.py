@@ -8,7 +8,7 @@ from scipy.special import logit
 
 from fallrisk.arrays import Floats
 from fallrisk.regression.bayes.candidates import Candidate
-from fallrisk.regression.bayes.ratios import SIGNIFICANT, least_deviance, p_of_gain
+from fallrisk.regression.bayes.criteria import SIGNIFICANT, least_deviance, p_of_gain
 from fallrisk.regression.formulas.design import Cases
 from fallrisk.regression.likelihood.logistic import fit_logistic, independent_columns
 
@@ -19,11 +19,8 @@ def continuous(cases: Cases) -> Iterator[tuple[str, Floats]]:
     """The variables that enter as one column of many values."""
     for term, [position, *others] in cases.design.terms.items():
         values = cases.matrix[:, position]
-        if (
-            term in cases.design.codings
-            and not others
-            and len(np.unique(values)) >= _LEAST_DISTINCT
-        ):
+        one_column = term in cases.design.codings and not others
+        if one_column and len(np.unique(values)) >= _LEAST_DISTINCT:
             yield term, values
 
 
@@ -52,12 +49,11 @@ def smooth(values: Floats, events: Floats) -> pd.DataFrame:
         reach = max(float(np.quantile(np.abs(offset), _SPAN)), np.ptp(values) / _POINTS)
         near = np.abs(offset) < reach
         x = offset[near] / reach
-        root = (1 - np.abs(x) ** 3) ** 1.5
+        root = (1 - np.abs(x) ** 3) ** 1.5  # of the tricube weights
         line = np.linalg.lstsq(np.column_stack([root, root * x]), root * events[near])[0]
         rates.append(line[0] if 0 < line[0] < 1 else np.nan)
-    start, slope = fit_logistic(
-        np.column_stack([np.ones(len(values)), values]), events
-    ).coefficients
+    straight = np.column_stack([np.ones(len(values)), values])
+    start, slope = fit_logistic(straight, events).coefficients
     return pd.DataFrame({"value": at, "smooth": logit(rates), "line": start + slope * at})
 
 
@@ -76,7 +72,7 @@ def interactions(candidate: Candidate) -> pd.DataFrame:
             elif p >= SIGNIFICANT or not clear[tested].any():
                 verdict = "drop"
             else:
-                separated = candidate.twin.separated[tested].any()
+                separated = candidate.ml_fit.separated[tested].any()
                 verdict = "unproven, as it rests on separation" if separated else "keep"
             found.append((":".join(term), p, verdict))
     return pd.DataFrame(found, columns=["term", "p", "verdict"])

@@ -12,12 +12,16 @@ from fallrisk.arrays import Bools, Floats, Ints
 from fallrisk.errors import InputError
 from fallrisk.progress import announce
 from fallrisk.regression.bayes import screening, shapes, validation
-from fallrisk.regression.bayes.analysis import Analysis
+from fallrisk.regression.bayes.analysis import Analysis, merged, stacked
 from fallrisk.regression.bayes.candidates import Candidate, comparison, fit_candidates
 from fallrisk.regression.bayes.fitting import Settings
-from fallrisk.regression.bayes.holdout import Holdout
-from fallrisk.regression.bayes.patients import fill_notes, filled, patient_formula, patient_numbers
-from fallrisk.regression.bayes.stacking import merged, stacked
+from fallrisk.regression.bayes.patients import (
+    Holdout,
+    fill_notes,
+    filled,
+    patient_formula,
+    patient_numbers,
+)
 from fallrisk.regression.formulas.design import read_outcome
 from fallrisk.regression.formulas.expressions import Columns
 from fallrisk.regression.formulas.formula import Formula
@@ -135,5 +139,5 @@ def _validated(
         intercept, slope = line[["intercept", "slope"]].iloc[0]
         risks[f"{name}, recalibrated"] = expit(intercept + slope * metrics.log_odds(risks[name]))
     for name, candidate in candidates.items():
-        risks[f"{name}, maximum likelihood"] = candidate.twin_risks(table)
+        risks[f"{name}, maximum likelihood"] = candidate.ml_risks(table)
     return validation.assess(table, events, risks, paired, patients, notes)

@@ -1,7 +1,5 @@
 """Forecasts against the outcomes of patients that they were not fitted to."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping, Sequence
 from itertools import combinations
 
@@ -13,10 +11,9 @@ from fallrisk import metrics
 from fallrisk.arrays import Bools, Floats, Ints
 from fallrisk.errors import InputError, listing
 from fallrisk.progress import announce
-from fallrisk.regression.bayes.analysis import Analysis
+from fallrisk.regression.bayes.analysis import Analysis, merged, stacked
 from fallrisk.regression.bayes.model import RiskModel
 from fallrisk.regression.bayes.patients import patient_formula, patient_numbers
-from fallrisk.regression.bayes.stacking import merged, stacked
 from fallrisk.regression.formulas.design import left_out, read_outcome
 from fallrisk.regression.formulas.expressions import Columns
 from fallrisk.regression.notices import HoldoutNote
@@ -46,9 +43,8 @@ def validate(
 
 def one_outcome(outcomes: Sequence[str]) -> str:
     if len(set(map(normalize_text, outcomes))) > 1:
-        raise InputError(
-            f"Compare models of one outcome, not of {listing(dict.fromkeys(outcomes))}."
-        )
+        several = listing(dict.fromkeys(outcomes))
+        raise InputError(f"Compare models of one outcome, not of {several}.")
     return outcomes[0]
 
 
@@ -137,15 +133,10 @@ def _measures(
         "smr": (observed / expected, lower, upper),
         "slope": metrics.interval(slope if groups > 1 else slope * np.nan),
     }
-    return {
-        "rows": len(risk),
-        "observed": observed,
-        "expected": expected,
-        **{
-            name + end: value
-            for name, values in intervals.items()
-            for end, value in zip(("", "_lower", "_upper"), values, strict=True)
-        },
+    measures = {"rows": len(risk), "observed": observed, "expected": expected}
+    for name, values in intervals.items():
+        measures |= zip((name, f"{name}_lower", f"{name}_upper"), values, strict=True)
+    return measures | {
         "brier_of_constant": float(happened.var()),
         "hosmer_lemeshow": statistic,
         "groups": groups,

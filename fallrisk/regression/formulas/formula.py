@@ -100,10 +100,8 @@ def parse_formula(text: str) -> Formula:
 
 
 def _spelling(factor: Factor) -> str:
-    odd_name = factor.eval_method is Factor.EvalMethod.LOOKUP and not re.fullmatch(
-        NAME, factor.expr
-    )
-    return f"`{factor.expr}`" if odd_name else factor.expr
+    is_name = factor.eval_method is Factor.EvalMethod.LOOKUP
+    return f"`{factor.expr}`" if is_name and not re.fullmatch(NAME, factor.expr) else factor.expr
 
 
 def _products(node: Any) -> float:

@@ -154,9 +154,8 @@ def _ordered_levels(variable: Variable, columns: Columns, rows: Bools) -> tuple[
         raise InputError(
             f"{written} has {len(levels):,} categories, and may have {MOST_LEVELS}. Group them."
         )
-    declared = isinstance(variable.tree, ast.Name) and isinstance(
-        columns.cells(variable.tree.id).dtype, pd.CategoricalDtype
-    )
+    tree = variable.tree
+    declared = isinstance(tree, ast.Name) and columns.cells(tree.id).dtype == "category"
     if not (declared or variable.edges):
         levels.sort(key=lambda name: (np.nan_to_num(number(name), nan=np.inf), level_key(name)))
     if (reference := variable.reference) is not None:

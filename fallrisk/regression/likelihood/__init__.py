@@ -1,4 +1,7 @@
-"""TODO"""
+"""Maximum likelihood: a matrix and outcomes in, and coefficients with their covariance out.
+
+Start at `logistic`. `random_intercept` adds an effect for each unit, integrated by `quadrature`.
+"""
 
 import lazy_loader
 

@@ -1,1 +1,4 @@
-"""Drawing from a logistic model's posterior, given only a matrix. Knows nothing of tables."""
+"""Drawing from a logistic model's posterior: a matrix and a prior in, and converged chains out.
+
+Start at `sampler`, which tries `independence` sampling first and then `nuts`.
+"""

@@ -1,7 +1,5 @@
 """Converged draws, or an error: the fast path first, and then NUTS."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The posterior density, in coordinates in which the prior is standard normal."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from itertools import product
 

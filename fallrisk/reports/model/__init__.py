@@ -1,1 +1,1 @@
-"""TODO"""
+"""A model in, and one offline HTML page that shows it out. Start at `page`."""
