@@ -58,3 +58,13 @@ def test_loading_and_predicting_do_not_import_networkx(tmp_path):
         "assert 'networkx' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code, path], check=True)
+
+
+def test_scoring_a_site_does_not_import_networkx(hospitals, model_a, tmp_path):
+    bn.save(model_a, path := tmp_path / "a.model")
+    morning = hospitals[0].table["time"].max().date().isoformat()
+    code = (
+        "import sys, fallrisk; assert len(fallrisk.score(*sys.argv[1:]));"
+        "assert 'networkx' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", code, hospitals[0].site.path, path, morning], check=True)
