@@ -8,7 +8,7 @@ import pandas as pd
 
 from fallrisk.arrays import Floats
 from fallrisk.checking.entries import Entries
-from fallrisk.checking.findings import FALSE_ALARMS, NOTE, WARNING, Finding
+from fallrisk.checking.notices import FALSE_ALARMS, NOTE, WARNING, Finding, Problem
 from fallrisk.etl import Site
 from fallrisk.etl.records import Stays
 from fallrisk.tables import as_local
@@ -42,39 +42,26 @@ def changes(source: str, parts: Sequence[pd.DataFrame], site: Site, stays: Stays
     if (seen := pd.concat(parts)).empty:
         return pd.DataFrame(columns=COLUMNS)
     codes, whole = _merged(seen), _merged(seen.set_axis([0] * len(seen)).assign(system="", code=""))
-    period, running = (
-        site.settings.period.bounds(site.zone),
-        (seen["first"].min(), seen["last"].max()),
-    )
+    period = site.settings.period.bounds(site.zone)
+    running = seen["first"].min(), seen["last"].max()
     found = pd.concat([*_unlikely(whole, stays, *period), *_unlikely(codes, stays, *running)])
-    found = found[
-        found["chance"] < FALSE_ALARMS / (2 * (len(codes) + 1) * len(site.settings.events))
-    ]
+    tests = 2 * (len(codes) + 1) * len(site.settings.events)  # for Bonferroni's correction
+    found = found[found["chance"] < FALSE_ALARMS / tests]
     days = as_local(found["day"].to_numpy(np.int64), site.zone).strftime("%Y-%m-%d")
     found = found.assign(source=source, day=days)
     return found.sort_values(["mapped", "chance"], ascending=[False, True])[COLUMNS]
 
 
 def change_findings(found: pd.DataFrame) -> Iterator[Finding]:
-    for source, _, code, _, change, day, missed, _, place in found[
-        found["mapped"].astype(bool)
-    ].to_numpy():
+    is_mapped = found["mapped"].astype(bool)
+    for source, _, code, _, change, day, missed, _, place in found[is_mapped].to_numpy():
+        kind = Problem.CODE_CHANGES if code else Problem.SOURCE_CHANGES
         side = "before" if change == "starts" else "after"
-        who = f"The mapped code {code!r}" if code else "The whole source"
-        advice = "map the code that was used then" if code else "set its `covers`"
-        message = (
-            f"{who} {change} on {day}, though {missed:.0%} of patients were in only {side} that: "
-            f"{advice}, or shorten `period`."
-        )
-        yield Finding(WARNING, "changes", source, message, place)
-    for source, unmapped in found[~found["mapped"].astype(bool) & (found["code"] != "")].groupby(
-        "source"
-    ):
-        message = (
-            f"Unmapped codes start or stop mid-period, {len(unmapped):,} times: see the table of "
-            "changes, in case one replaces a mapped code."
-        )
-        yield Finding(NOTE, "changes", str(source), message, unmapped["place"].iloc[0])
+        notice = kind(source, code=code, change=change, day=day, missed=missed, side=side)
+        yield Finding(WARNING, "changes", notice, place)
+    for source, unmapped in found[~is_mapped & (found["code"] != "")].groupby("source"):
+        notice = Problem.UNMAPPED_CODES_CHANGE(str(source), len(unmapped))
+        yield Finding(NOTE, "changes", notice, unmapped["place"].iloc[0])
 
 
 def _merged(seen: pd.DataFrame) -> pd.DataFrame:

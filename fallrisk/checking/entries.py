@@ -21,27 +21,27 @@ class Entries(NamedTuple):
 
     records: EventRows
     # row, stay, patient, time, known, mapped; `unproven`, which has no recording time of its own;
-    # and the items `code` and `statement`, which are the same if there is no value.
+    # and the items `code` and `code_value`, which are the same if there is no value.
     table: pd.DataFrame
 
     def described(self, rows: Ints) -> pd.DataFrame:
         """The system, code, value and place of these rows."""
-        said = self.records.coded
-        text = {name: getattr(said, name)[rows] for name in ("system", "code", "value")}
+        coded = self.records.coded
+        text = {name: getattr(coded, name)[rows] for name in ("system", "code", "value")}
         places = [self.records.rows.location(row) for row in rows.tolist()]
         return pd.DataFrame(text | {"place": places}).astype("str").fillna("")
 
 
 def entries_of(stays: Stays, records: EventRows) -> Entries:
-    said, timing = records.coded, records.timing
+    coded, timing = records.coded, records.timing
     usable = records.wanted & (timing.stay >= 0) & (timing.time < NEVER)
-    row = np.flatnonzero(usable & (said.code.codes >= 0))
-    code, statement = items(said.system[row], said.code[row], said.value[row])
+    row = np.flatnonzero(usable & (coded.code.codes >= 0))
+    code, code_value = items(coded.system[row], coded.code[row], coded.value[row])
     table = {name: getattr(timing, name)[row] for name in ("stay", "time", "known")}
     recorded = records.rows.times("recorded").end[row]
     table |= {"row": row, "patient": stays.patient.codes[table["stay"]]}
     table |= {"unproven": (recorded == NEVER) | (recorded == table["time"])}
-    table |= {"code": code, "statement": statement, "mapped": records.rows.kept[row]}
+    table |= {"code": code, "code_value": code_value, "mapped": records.rows.kept[row]}
     return Entries(records, pd.DataFrame(table, copy=False))
 
 
@@ -49,11 +49,11 @@ def items(
     system: pd.Categorical, code: pd.Categorical, value: pd.Categorical
 ) -> tuple[Hashes, Hashes]:
     """Numbers for each code, and for each code with its value, that are the same in every part."""
-    of_code, of_value = mixed([_hashed(system), _hashed(code)]), _hashed(value)
-    return of_code, np.where(of_value == 0, of_code, mixed([of_code, of_value]))
+    of_code, of_value = row_hashes([_hashed(system), _hashed(code)]), _hashed(value)
+    return of_code, np.where(of_value == 0, of_code, row_hashes([of_code, of_value]))
 
 
-def mixed(columns: Iterable[NDArray[np.generic]]) -> Hashes:
+def row_hashes(columns: Iterable[NDArray[np.generic]]) -> Hashes:
     """One hash for each row of these columns."""
     table = pd.DataFrame(dict(enumerate(columns)), copy=False)
     return np.asarray(pd.util.hash_pandas_object(table, index=False), np.uint64)
@@ -61,8 +61,8 @@ def mixed(columns: Iterable[NDArray[np.generic]]) -> Hashes:
 
 def by_item(table: pd.DataFrame) -> pd.DataFrame:
     """Each entry under its code, and again under its code and value if it has one."""
-    valued = table[table["statement"] != table["code"]]
-    both = [table.assign(item=table["code"]), valued.assign(item=valued["statement"])]
+    valued = table[table["code_value"] != table["code"]]
+    both = [table.assign(item=table["code"]), valued.assign(item=valued["code_value"])]
     return pd.concat(both, ignore_index=True)
 
 

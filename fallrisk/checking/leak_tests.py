@@ -5,15 +5,18 @@ beyond a limit. The limits are assumptions.
 """
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-from fallrisk.checking.entries import ANY_RECORD
-from fallrisk.checking.exposure import Exposure, Fallers, nearest
-from fallrisk.checking.findings import FEWEST_PATIENTS
-from fallrisk.etl.records import Stays
+from fallrisk.arrays import Ints
+from fallrisk.checking.entries import ANY_RECORD, Entries, by_item, row_hashes
+from fallrisk.etl import Site
+from fallrisk.etl.records import FallRecords, Stays
+from fallrisk.etl.windows import fall_times
+from fallrisk.privacy import is_shareable
 from fallrisk.tables import DAY, NEVER
 
 HOUR = DAY // 24
@@ -28,6 +31,85 @@ MOST_IN_A_DAY, MOST_IN_A_STAY = 10, 5
 _MOST_BUNCHING = 1.5
 _HOURS, _EARLIER_DAYS = (1, 4, 12), 3
 TESTS_OF_AN_ITEM = 3 + len(_HOURS)
+
+
+class Exposure(NamedTuple):
+    """What the tests need of a part: how common each item is, and the fallers' records."""
+
+    # By item: `patients`; `days` on which one had it; and `days_after`, to the end of their stays.
+    items: pd.DataFrame
+    # Up to a day after each tested fall: item, stay, lead (seconds before it), mapped, unproven.
+    near: pd.DataFrame
+    # By item in `near`: the system, code, value, place and lead of its last record before a fall.
+    examples: pd.DataFrame
+
+
+class Fallers(NamedTuple):
+    """By stay."""
+
+    first: Ints  # the time of its first fall, or NEVER
+    # The same, for each patient's first fall while reports are complete. Later falls follow
+    # post-fall care, rightly, and are not independent of the first.
+    tested: Ints
+    exact: Ints  # the same again, without falls that have only a date
+
+
+def fallers(site: Site, stays: Stays, records: FallRecords | None) -> Fallers:
+    first, tested, exact = np.full((3, len(stays)), NEVER)
+    if records and site.settings.falls:
+        opening, closing = site.settings.falls.complete.bounds(site.zone)
+        falls = records.falls.assign(time=fall_times(records.falls)).sort_values("time")
+        falls = falls.drop_duplicates("stay")
+        first[falls["stay"]] = falls["time"]
+        falls = falls[falls["time"].between(opening, closing)]
+        falls = falls[~pd.Index(stays.patient.codes[falls["stay"]]).duplicated()]
+        tested[falls["stay"]] = falls["time"]
+        exact[falls["stay"]] = np.where(falls["start"] == falls["end"], falls["time"], NEVER)
+    return Fallers(first, tested, exact)
+
+
+def exposure(entries: Entries, site: Site, stays: Stays, fell: Fallers) -> Exposure:
+    table = by_item(entries.table.drop(columns="time"))
+    stay, known = table["stay"].to_numpy(), table["known"].to_numpy()
+    patients = _distinct(table, table["patient"].to_numpy())["item"].value_counts()
+
+    reporting = site.settings.falls
+    opening, closing = reporting.complete.bounds(site.zone) if reporting else (0, 0)
+    closing = min(closing, int(stays.admitted.max()) + DAY) if closing == NEVER else closing
+    left = np.minimum(stays.discharged, closing)[stay] - np.maximum(known, opening)
+    at_risk = table[["item", "stay", "known"]].assign(left=left / DAY)
+    at_risk = at_risk[(left > 0) & (known < fell.first[stay])]
+    daily = at_risk[at_risk["known"] > opening - DAY]
+    days = _distinct(
+        daily, row_hashes([daily["stay"].to_numpy(), daily["known"].to_numpy() // DAY])
+    )
+    first = _distinct(at_risk := at_risk.sort_values("known"), at_risk["stay"].to_numpy())
+    counts = {
+        "days": days["item"].value_counts(),
+        "days_after": first.groupby("item")["left"].sum(),
+    }
+    items = pd.DataFrame({"patients": patients} | counts, patients.index).fillna(0)
+
+    lead = fell.tested[stay] - known
+    in_time = (fell.tested[stay] < NEVER) & (lead > -DAY) & (known < stays.discharged[stay])
+    near = table.assign(lead=lead)[in_time]
+    best = nearest(near)
+    examples = entries.described(best["row"].to_numpy()).set_axis(best.index)
+    examples["value"] = examples["value"].where(best["code"] != best.index, "")
+    near = near[["item", "stay", "lead", "mapped", "unproven"]]
+    return Exposure(items.astype("float32"), near, examples.assign(lead=best["lead"]).reset_index())
+
+
+def nearest(records: pd.DataFrame) -> pd.DataFrame:
+    """By item, the record that came last before a fall, or else first after one."""
+    order = np.lexsort((records["lead"].abs(), records["lead"] <= 0))
+    return records.take(order).drop_duplicates("item").set_index("item")
+
+
+def _distinct(table: pd.DataFrame, unit: Ints) -> pd.DataFrame:
+    """Each item's first row in each unit."""
+    pairs = table["item"] + unit.astype(np.uint64)
+    return table[~pairs.duplicated()]
 
 
 def suspects(
@@ -46,7 +128,7 @@ def suspects(
         _excess(near[lead <= 0], daily, MOST_IN_A_DAY).assign(sign=AFTER),
     ]
     found = pd.concat(tests)
-    found = found[(found["chance"] < level) & (found["falls"] >= FEWEST_PATIENTS)]
+    found = found[(found["chance"] < level) & is_shareable(found["falls"])]
     found = found.assign(turn=found["sign"].map(SIGNS.index)).sort_values(["turn", "chance"])
     found = found[~found.index.duplicated()]
     examples = nearest(pd.concat(part.examples for part in parts))

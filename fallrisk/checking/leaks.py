@@ -7,21 +7,22 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from fallrisk.checking import leak_tests
-from fallrisk.checking.exposure import Exposure, fallers
-from fallrisk.checking.findings import (
-    FALSE_ALARMS,
-    FEWEST_PATIENTS,
-    NOTE,
-    SERIOUS,
-    WARNING,
-    Finding,
+from fallrisk.checking.leak_tests import (
+    AFTER,
+    BUNCHED,
+    COLUMNS,
+    HINDSIGHT,
+    MOST_IN_A_DAY,
+    TESTS_OF_AN_ITEM,
+    Exposure,
+    fallers,
+    suspects,
 )
-from fallrisk.checking.leak_tests import AFTER, BUNCHED, COLUMNS, HINDSIGHT, MOST_IN_A_DAY
+from fallrisk.checking.notices import FALSE_ALARMS, NOTE, SERIOUS, WARNING, Finding, Leak
 from fallrisk.concept_maps import FALL
-from fallrisk.errors import listing
 from fallrisk.etl import Windows
 from fallrisk.etl.records import SiteRecords
+from fallrisk.privacy import is_shareable
 from fallrisk.tables import shown
 
 # An assumption: no bedside tool ranks a day's falls better than this.
@@ -30,21 +31,19 @@ _FEW_FALLS = 100
 
 
 def suspected_codes(
-    hospital: SiteRecords, windows: Windows, sources: Mapping[str, Sequence[Exposure]]
+    records: SiteRecords, windows: Windows, sources: Mapping[str, Sequence[Exposure]]
 ) -> pd.DataFrame:
     labelled = windows.table.loc[windows.table[FALL].notna(), ["stay", "time", "falls"]]
     if not labelled["falls"].any() or not sources:
         return pd.DataFrame(columns=COLUMNS)
     days = labelled.groupby(["stay", labelled["time"].dt.tz_localize(None).dt.floor("D")]).ngroups
-    rate, fell = (
-        labelled["falls"].sum() / days,
-        fallers(hospital.site, hospital.stays, hospital.falls),
-    )
+    rate = labelled["falls"].sum() / days
+    fell = fallers(records.site, records.stays, records.falls)
     # An item counts once for each part that has it, which errs towards silence.
     items = sum(len(part.items) + 1 for parts in sources.values() for part in parts)
-    level = FALSE_ALARMS / (items * leak_tests.TESTS_OF_AN_ITEM)
+    level = FALSE_ALARMS / (items * TESTS_OF_AN_ITEM)
     found = pd.concat(
-        leak_tests.suspects(parts, hospital.stays, fell, rate, level).assign(source=source)
+        suspects(parts, records.stays, fell, rate, level).assign(source=source)
         for source, parts in sources.items()
     )
     # A code's values add nothing to the same sign in the code itself.
@@ -64,11 +63,8 @@ def code_findings(found: pd.DataFrame) -> Iterator[Finding]:
     for source, bunched in found[found["sign"] == BUNCHED].groupby("source"):
         yield _back_dated(str(source), bunched)
     for source, after in found[found["sign"] == AFTER].groupby("source"):
-        message = (
-            f"{listing(map(_name, after.to_dict('records')), 3)} clustered in the day after a "
-            "fall, too late for that fall's window: do nothing if the times are true."
-        )
-        yield Finding(NOTE, "leaks", str(source), message)
+        items = [_name(suspect) for suspect in after.to_dict("records")]
+        yield Finding(NOTE, "leaks", Leak.AFTER(str(source), items=items))
 
 
 def concept_findings(windows: Windows) -> Iterator[Finding]:
@@ -79,32 +75,22 @@ def concept_findings(windows: Windows) -> Iterator[Finding]:
     at_risk = table[FALL].notna() & (fell.groupby(table["stay"]).cumsum() == fell)
     fell = fell[at_risk]
     if not (falls := int(fell.sum())):
-        message = "No window has a fall, so no leak can be tested for: check again with `falls`."
-        yield Finding(NOTE, "leaks", "", message)
+        yield Finding(NOTE, "leaks", Leak.NO_FALLS())
         return
     if falls < _FEW_FALLS:
-        message = (
-            f"Only {falls:,} stays have a fall in a labelled window, so the tests can miss a leak: "
-            "check again with more fall reports."
-        )
-        yield Finding(NOTE, "leaks", "", message)
+        yield Finding(NOTE, "leaks", Leak.FEW_FALLS(count=falls))
     concepts = {name: c for name, c in windows.site.graph.concepts.items() if not c.computed}
     level = FALSE_ALARMS / (1 + sum(len(concept.states) for concept in concepts.values()))
-    advice = "find out whether its records are written or changed after a fall"
     for name in concepts:
         states = fell.groupby(table.loc[at_risk, name]).agg(["sum", "size"])
         for state, with_state, size in states.itertuples():
             share = size / len(fell)
             most = MOST_IN_A_DAY * share / (MOST_IN_A_DAY * share + 1 - share)
-            if (
-                with_state >= FEWEST_PATIENTS
-                and stats.binom.sf(with_state - 1, falls, most) < level
-            ):
-                message = (
-                    f"`{name}` is `{state}` before {with_state:,} of {falls:,} falls but in only "
-                    f"{share:.1%} of windows, which is too good to be true: {advice}."
+            if is_shareable(with_state) and stats.binom.sf(with_state - 1, falls, most) < level:
+                notice = Leak.STATE(
+                    "", with_state, concept=name, state=state, falls=falls, share=share
                 )
-                yield Finding(SERIOUS, "leaks", "", message)
+                yield Finding(SERIOUS, "leaks", notice)
     score = table.loc[at_risk, "tool_score"]
     cases, others = score[fell].dropna(), score[~fell].dropna()
     if len(cases) and len(others):
@@ -112,27 +98,21 @@ def concept_findings(windows: Windows) -> Iterator[Finding]:
         # The greatest standard error that an AUROC can have with this many falls.
         error = np.sqrt(_BEST_AUROC * (1 - _BEST_AUROC) / len(cases))
         if stats.norm.sf(auroc, _BEST_AUROC, error) < FALSE_ALARMS:
-            message = (
-                f"The total of `{windows.tool}` has an AUROC of {auroc:.2f}, which is too good to "
-                f"be true: {advice}."
-            )
-            yield Finding(SERIOUS, "leaks", "", message)
+            yield Finding(SERIOUS, "leaks", Leak.TOOL(tool=windows.tool, auroc=auroc))
 
 
 def _too_close(suspect: Mapping[Any, Any]) -> Finding:
     if suspect["sign"] == HINDSIGHT:
-        when, cause = "earlier in the stay of", "coded with hindsight"
+        kind = Leak.HINDSIGHT
         remedy = "set `known_at: discharge` or `columns.recorded`, or take it out of the map"
     else:
-        when, cause = "in the 24 hours before", "written because of the fall"
+        kind = Leak.JUST_BEFORE
         remedy = "check `columns.recorded` and the falls' times, or take it out of the map"
-    message = (
-        f"{_name(suspect)} is known {when} {suspect['falls']:,} falls where "
-        f"{suspect['expected']:,.1f} were due, as if {cause}: "
-        + (f"{remedy}." if suspect["mapped"] else "do not map it, and distrust its source's times.")
-    )
-    severity = SERIOUS if suspect["mapped"] else WARNING
-    return Finding(severity, "leaks", suspect["source"], message, suspect["place"])
+    if not suspect["mapped"]:
+        remedy = "do not map it, and distrust its source's times"
+    details = {"item": _name(suspect), "expected": suspect["expected"], "remedy": remedy}
+    notice = kind(suspect["source"], suspect["falls"], **details)
+    return Finding(SERIOUS if suspect["mapped"] else WARNING, "leaks", notice, suspect["place"])
 
 
 def _back_dated(source: str, bunched: pd.DataFrame) -> Finding:
@@ -146,12 +126,9 @@ def _back_dated(source: str, bunched: pd.DataFrame) -> Finding:
         if (bunched["unproven"] > 0.5).any()
         else "check that `columns.recorded` cannot be edited, and that falls are not timed late"
     )
-    message = (
-        f"{_name(lead)} is known in the {hours} before {lead['falls']:,} falls, against "
-        f"{lead['expected']:,.0f} at the same hours of earlier days{others}, as if back-dated: "
-        f"{remedy}."
-    )
-    return Finding(SERIOUS if unproven.any() else WARNING, "leaks", source, message, lead["place"])
+    details = {"item": _name(lead), "expected": lead["expected"], "remedy": remedy}
+    notice = Leak.BACK_DATED(source, lead["falls"], hours=hours, others=others, **details)
+    return Finding(SERIOUS if unproven.any() else WARNING, "leaks", notice, lead["place"])
 
 
 def _name(suspect: Mapping[Any, Any]) -> str:

@@ -6,10 +6,10 @@ from typing import NamedTuple, Self
 
 import pandas as pd
 
-from fallrisk.checking import code_changes, duplicates, leaks, mapping, times
+from fallrisk.checking import code_changes, data_quality, leaks, mapping
 from fallrisk.checking.entries import entries_of
-from fallrisk.checking.exposure import Exposure, exposure, fallers
-from fallrisk.checking.findings import NOTE, SEVERITIES, Finding
+from fallrisk.checking.leak_tests import Exposure, exposure, fallers
+from fallrisk.checking.notices import NOTE, SEVERITIES, Finding, Problem
 from fallrisk.etl import Site
 from fallrisk.etl.records import EventRows, SiteRecords, read_and_summarise
 from fallrisk.etl.rows import EVERYTHING
@@ -41,8 +41,8 @@ class Checks:
 
 
 class _PartSummary(NamedTuple):
-    tally: times.Tally
-    prints: duplicates.Prints
+    times: data_quality.TimeCounts
+    hashes: data_quality.RecordHashes
     spans: pd.DataFrame
     exposure: Exposure
 
@@ -52,25 +52,22 @@ def check_site(site: Site) -> Checks:
     windows, stays = windows_of(records), records.stays
     announce("Checking")
     exposures = {source: [part.exposure for part in parts] for source, parts in summaries.items()}
-    suspects, covered = (
-        leaks.suspected_codes(records, windows, exposures),
-        mapping.coverage(windows),
-    )
+    suspects = leaks.suspected_codes(records, windows, exposures)
+    covered = mapping.coverage(windows)
     found = [*leaks.code_findings(suspects), *leaks.concept_findings(windows)]
     changes = []
     for source, parts in summaries.items():
-        tallies = [part.tally for part in parts]
+        times = [part.times for part in parts]
         changes.append(code_changes.changes(source, [part.spans for part in parts], site, stays))
-        found += times.unproven_times(source, site.settings.events[source], tallies)
-        found += times.impossible_times(source, tallies)
-        found += duplicates.duplicates(source, [part.prints for part in parts])
+        found += data_quality.unproven_times(source, site.settings.events[source], times)
+        found += data_quality.impossible_times(source, times)
+        found += data_quality.duplicates(source, [part.hashes for part in parts])
         found += code_changes.change_findings(changes[-1])
-    found += [*times.impossible_stays(stays), *times.set_aside(windows.account)]
+    found += [*data_quality.impossible_stays(stays), *data_quality.set_aside(windows.account)]
     found += [*mapping.coverage_findings(windows, covered), *mapping.unmapped_findings(windows)]
-    found += [Finding(NOTE, "reading", "", note) for note in windows.notes]
-    found.sort(key=lambda finding: (SEVERITIES.index(finding.severity), finding.topic != "leaks"))
+    found += [Finding(NOTE, "reading", Problem.READING(notice=one)) for one in windows.notices]
     tables = (
-        pd.DataFrame(found, columns=list(Finding._fields)),
+        _findings_table(found),
         covered,
         mapping.unmapped(windows, exposures),
         pd.concat(changes) if changes else pd.DataFrame(columns=code_changes.COLUMNS),
@@ -80,12 +77,19 @@ def check_site(site: Site) -> Checks:
     return Checks(*(table.assign(site=site.name)[["site", *table.columns]] for table in tables))
 
 
+def _findings_table(found: list[Finding]) -> pd.DataFrame:
+    """The findings in words: the most serious first, and leaks before the rest."""
+    found = sorted(found, key=lambda one: (SEVERITIES.index(one.severity), one.topic != "leaks"))
+    rows = [(f.severity, f.topic, f.notice.source, str(f.notice), f.place) for f in found]
+    return pd.DataFrame(rows, columns=["severity", "topic", "source", "message", "place"])
+
+
 def _summarise(records: SiteRecords, events: EventRows) -> _PartSummary:
     site, stays, falls = records.site, records.stays, records.falls
     entries = entries_of(stays, events)
     return _PartSummary(
-        times.tally(entries, stays),
-        duplicates.prints(entries),
+        data_quality.time_counts(entries, stays),
+        data_quality.record_hashes(entries),
         code_changes.spans(entries, site, stays),
         exposure(entries, site, stays, fallers(site, stays, falls)),
     )

@@ -1,4 +1,8 @@
-"""Cross-validation at one site, and validation across sites."""
+"""Cross-validation at one site, and external validation across sites.
+
+A site's windows and other sites' models come in. A `Study` goes out: tables that name no patient.
+Start at `site_study`, which runs `forecasts` and then `measures`. `advice` says what they mean.
+"""
 
 import lazy_loader
 

@@ -1,6 +1,11 @@
-from .advice import conclusions as conclusions
+from .advice import (
+    conclusions as conclusions,
+    is_many as is_many,
+    overview as overview,
+    summary as summary,
+)
 from .checkpoints import Checkpoints as Checkpoints
-from .cohort import compared as compared
+from .cohort import cohort_tests as cohort_tests
 from .design import Design as Design
 from .external_models import (
     FEW_SITES as FEW_SITES,
@@ -8,6 +13,5 @@ from .external_models import (
     external_models_for as external_models_for,
     incompatible_sites as incompatible_sites,
 )
-from .many_sites import is_many as is_many, overview as overview, summary as summary
 from .site_study import SiteStudy as SiteStudy, saved_results as saved_results
 from .study import TABLES as TABLES, Study as Study

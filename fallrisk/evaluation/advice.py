@@ -1,22 +1,81 @@
-"""What one site's results mean, in plain words. docs/validation.md gives the rules."""
+"""What the results mean at one site, and across many. docs/validation.md gives the rules."""
 
-from __future__ import annotations
-
+from enum import Enum
+from functools import partial
 from typing import Any
 
-from fallrisk.evaluation.forecasts import LOCAL
+import pandas as pd
+
+from fallrisk.evaluation.external_models import FEW_SITES
+from fallrisk.evaluation.forecasts import ForecastKind
 from fallrisk.evaluation.study import Study
 from fallrisk.metrics import events_needed
 
-# An assumption: a visitor's workload may differ from the local model's by this factor.
+# An assumption: an external model's workload may differ from the local model's by this factor.
 _WORKLOAD_LEEWAY = 1.5
+_REFIT = "Train with it as the prior: fallrisk train SITE --prior MODEL."
+_RECALIBRATE = "Recalibrate it: fallrisk train SITE --prior MODEL --recalibrate."
+_UNFIT = "so do not use it as it is. " + _REFIT
+_OFF_SCALE = "It ranks patients well enough, but its risks are off this site's scale. "
+_OFF_THRESHOLD = "It ranks patients well enough, but its threshold does not suit this site. "
+_SUBJECTS = {
+    "local": "A model trained at the site",
+    "tool": "The bedside tool",
+    "frozen": "The visiting model, unchanged,",
+    "refitted": "The visiting model, refitted,",
+}
+
+
+class Verdict(Enum):
+    """The advice on an external model: a label for a table, and the same in full."""
+
+    TOO_FEW_FALLS = (
+        "Too few falls",
+        "There are too few falls to tell whether it works here. " + _REFIT,
+    )
+    NOT_SHOWN_TO_WORK = "Not shown to work", "It is not shown to work here, " + _UNFIT
+    TOOL_IS_BETTER = "The tool is better", "The bedside tool ranks patients better, " + _UNFIT
+    REFIT_RANKING = (
+        "Refit",
+        "It works here, but ranks patients better after learning locally. " + _REFIT,
+    )
+    REFIT_SCALE = "Refit", _OFF_SCALE + _REFIT
+    REFIT_THRESHOLD = "Refit", _OFF_THRESHOLD + _REFIT
+    RECALIBRATE_SCALE = "Recalibrate", _OFF_SCALE + _RECALIBRATE
+    RECALIBRATE_THRESHOLD = "Recalibrate", _OFF_THRESHOLD + _RECALIBRATE
+    USABLE = (
+        "Try as it is",
+        "No fault is found in its ranking, scale or workload, so it can be tried as it is.",
+    )
+
+    def __init__(self, label: str, advice: str) -> None:
+        self.label, self.advice = label, advice
+
+
+class _Results:
+    """One site's rows, found by the `kind` and `origin` of their forecast."""
+
+    def __init__(self, site: Study) -> None:
+        self.falls = int(site["sites"]["falls"].iloc[0])
+        self._measures = {(r.kind, r.origin, r.measure): r for r in site["measures"].itertuples()}
+        self._differences = {
+            (r.model, r.against, r.measure): r for r in site["differences"].itertuples()
+        }
+        self.external_origins = list(site["measures"].query("kind == 'frozen'")["origin"].unique())
+
+    def measure(self, kind: ForecastKind, name: str, origin: str = "") -> Any:
+        return self._measures.get((kind, origin, name))
+
+    def difference(self, row: Any, against: Any) -> Any:
+        """The paired difference between two rows of one measure, if the site has both."""
+        return row and against and self._differences.get((row.model, against.model, row.measure))
 
 
 def conclusions(site: Study) -> list[str]:
     """`site` holds one site's results."""
-    reader, falls = _Reader(site), int(site["sites"]["falls"].iloc[0])
-    auroc = reader.measure(LOCAL, "auroc")
-    lines = [f"A model trained here has an AUROC of {_shown(auroc, '.2f')}, on {falls:,} falls."]
+    results = _Results(site)
+    auroc, falls = results.measure("local", "auroc"), results.falls
+    lines = [f"A model trained here has an AUROC of {_shown(auroc)}, on {falls:,} falls."]
     if not auroc.lower > 0.5:
         lines[0] += " That is not clearly better than chance."
     if falls < events_needed():
@@ -24,104 +83,111 @@ def conclusions(site: Study) -> list[str]:
             f"These are too few falls to judge a model by. About {events_needed()} are needed to "
             f"know its AUROC to within 0.05, so {events_needed() - falls} more."
         )
-    lines += [_against_the_tool(reader, tool) for tool in reader.models("tool")]
-    for frozen in reader.models("frozen"):
-        lines.append(_adoption(reader, frozen, enough=falls >= events_needed()))
-    return lines
+    if results.measure("tool", "auroc"):
+        lines.append(_against_the_tool(results))
+    return lines + [_adoption(results, origin) for origin in results.external_origins]
 
 
-def verdict(site: Study, frozen: str) -> str:
-    """The advice on a visiting model, in a few words."""
-    return _advice(_Reader(site), frozen, site["sites"]["falls"].iloc[0] >= events_needed())[0]
+def _shown(row: Any) -> str:
+    limits = f" ({row.lower:.2f} to {row.upper:.2f})" if row.lower <= row.upper else ""
+    return f"{row.estimate:.2f}{limits}"
 
 
-class _Reader:
-    def __init__(self, site: Study) -> None:
-        self._site = site
-        self._measures = {(r.model, r.measure): r for r in site["measures"].itertuples()}
-        self._differences = {
-            (r.model, r.against, r.measure): r for r in site["differences"].itertuples()
-        }
-
-    def models(self, kind: str) -> list[str]:
-        measures = self._site["measures"]
-        return list(measures["model"][measures["kind"] == kind].unique())
-
-    def measure(self, model: str, name: str) -> Any:
-        return self._measures.get((model, name))
-
-    def difference(self, model: str, against: str, name: str) -> Any:
-        return self._differences.get((model, against, name))
-
-
-def _shown(row: Any, style: str) -> str:
-    limits = f" ({row.lower:{style}} to {row.upper:{style}})" if row.lower <= row.upper else ""
-    return f"{row.estimate:{style}}{limits}"
-
-
-def _against_the_tool(reader: _Reader, tool: str) -> str:
-    gap = reader.difference(tool, LOCAL, "auroc")
+def _against_the_tool(results: _Results) -> str:
+    tool = results.measure("tool", "auroc")
+    gap = results.difference(tool, results.measure("local", "auroc"))
     if gap.upper < 0:
         finding = "The model ranks patients better"
     elif gap.lower > 0:
         finding = "The tool ranks patients better"
     else:
         finding = "Neither clearly ranks patients better"
-    text = f"The {tool} has {_shown(reader.measure(tool, 'auroc'), '.2f')}. {finding}."
-    gap = reader.difference(tool, LOCAL, "caught_at_tool_workload")
+    text = f"The {tool.model} has {_shown(tool)}. {finding}."
+    ours = results.measure("local", "caught_at_tool_workload")
+    theirs = results.measure("tool", "caught_at_tool_workload")
+    gap = results.difference(theirs, ours)
     if gap is None or not gap.lower <= gap.upper:
         return text
-    ours, theirs = (reader.measure(m, "caught_at_tool_workload").estimate for m in (LOCAL, tool))
+    alerts = results.measure("tool", "alerts_per_100_days").estimate
+    chance = "could be" if gap.lower <= 0 <= gap.upper else "is beyond"
     return (
-        f"{text} With the tool's {reader.measure(tool, 'alerts_per_100_days').estimate:.0f} alerts "
-        f"per 100 patient-days, the model catches {ours:.0%} of falls and the tool {theirs:.0%}. "
-        + (
-            "That gap could be chance."
-            if gap.lower <= 0 <= gap.upper
-            else "That gap is beyond chance."
-        )
+        f"{text} With the tool's {alerts:.0f} alerts per 100 patient-days, the model catches "
+        f"{ours.estimate:.0%} of falls and the tool {theirs.estimate:.0%}. That gap {chance} "
+        "chance."
     )
 
 
-def _adoption(reader: _Reader, frozen: str, *, enough: bool) -> str:
-    auroc, level, alerts = (
-        reader.measure(frozen, name)
-        for name in ("auroc", "observed_over_expected", "alerts_per_100_days")
-    )
+def _adoption(results: _Results, origin: str) -> str:
+    frozen = partial(results.measure, "frozen", origin=origin)
     return (
-        f"The model from {auroc.origin}, unchanged, has an AUROC of {_shown(auroc, '.2f')} here, "
-        f"with {_shown(level, '.2f')} falls for each one that it forecasts, and it raises "
-        f"{alerts.estimate:.0f} alerts per 100 patient-days. {_advice(reader, frozen, enough)[1]}"
+        f"The model from {origin}, unchanged, has an AUROC of {_shown(frozen('auroc'))} here, with "
+        f"{_shown(frozen('observed_over_expected'))} falls for each one that it forecasts, and it "
+        f"raises {frozen('alerts_per_100_days').estimate:.0f} alerts per 100 patient-days. "
+        + _verdict(results, origin).advice
     )
 
 
-def _advice(reader: _Reader, frozen: str, enough: bool) -> tuple[str, str]:
-    """In a few words, and in full."""
-    auroc, level, slope = (
-        reader.measure(frozen, name)
-        for name in ("auroc", "observed_over_expected", "calibration_slope")
-    )
-    gain = reader.difference(frozen.removesuffix("frozen") + "refitted", frozen, "auroc")
-    refit = "Train with it as the prior: fallrisk train SITE --prior MODEL."
-    alerts, usual = (reader.measure(m, "alerts_per_100_days").estimate for m in (frozen, LOCAL))
-    on_scale = level.lower <= 1 <= level.upper and slope.lower <= 1 <= slope.upper
-    gaps = [reader.difference(frozen, tool, "auroc") for tool in reader.models("tool")]
-    if not enough:
-        return "Too few falls", f"There are too few falls to tell whether it works here. {refit}"
-    unfit = f"so do not use it as it is. {refit}"
-    if not auroc.lower > 0.5:
-        return "Not shown to work", f"It is not shown to work here, {unfit}"
-    if any(gap.upper < 0 for gap in gaps):
-        return "The tool is better", f"The bedside tool ranks patients better, {unfit}"
-    if gain.lower > 0:
-        return "Refit", f"It works here, but ranks patients better after learning locally. {refit}"
-    if on_scale and usual / _WORKLOAD_LEEWAY <= alerts <= usual * _WORKLOAD_LEEWAY:
-        return "Try as it is", (
-            "No fault is found in its ranking, scale or workload, so it can be tried as it is."
-        )
-    fault = "threshold does not suit this site" if on_scale else "risks are off this site's scale"
-    finding = f"It ranks patients well enough, but its {fault}."
-    if not reader.measure(frozen.removesuffix("frozen") + "recalibrated", "auroc"):
-        return "Refit", f"{finding} {refit}"
-    remedy = "Recalibrate it: fallrisk train SITE --prior MODEL --recalibrate."
-    return "Recalibrate", f"{finding} {remedy}"
+def _verdict(results: _Results, origin: str) -> Verdict:
+    frozen = partial(results.measure, "frozen", origin=origin)
+    if results.falls < events_needed():
+        return Verdict.TOO_FEW_FALLS
+    if not (auroc := frozen("auroc")).lower > 0.5:
+        return Verdict.NOT_SHOWN_TO_WORK
+    if (gap := results.difference(auroc, results.measure("tool", "auroc"))) and gap.upper < 0:
+        return Verdict.TOOL_IS_BETTER
+    if results.difference(results.measure("refitted", "auroc", origin), auroc).lower > 0:
+        return Verdict.REFIT_RANKING
+    can_recalibrate = results.measure("recalibrated", "auroc", origin)
+    calibration = frozen("observed_over_expected"), frozen("calibration_slope")
+    if not all(row.lower <= 1 <= row.upper for row in calibration):
+        return Verdict.RECALIBRATE_SCALE if can_recalibrate else Verdict.REFIT_SCALE
+    alerts = frozen("alerts_per_100_days").estimate
+    usual = results.measure("local", "alerts_per_100_days").estimate
+    if usual / _WORKLOAD_LEEWAY <= alerts <= usual * _WORKLOAD_LEEWAY:
+        return Verdict.USABLE
+    return Verdict.RECALIBRATE_THRESHOLD if can_recalibrate else Verdict.REFIT_THRESHOLD
+
+
+def is_many(study: Study) -> bool:
+    return len(study["sites"]) > FEW_SITES
+
+
+def overview(study: Study) -> pd.DataFrame:
+    """A row for each site: each kind of forecast's AUROC, and how its last external model did."""
+    limited = [f"{name}{end}" for name in (*_SUBJECTS, "level") for end in ("", "_lower", "_upper")]
+    columns = ["site", "patients", "falls", *limited, "advice", "conclusions"]
+    return pd.DataFrame([_overview_row(site) for site in study.by_site()], columns=columns)
+
+
+def summary(sites: pd.DataFrame) -> list[str]:
+    """What an `overview` comes to, in plain words."""
+    patients, falls = sites["patients"].sum(), sites["falls"].sum()
+    lines = [f"The {len(sites):,} sites have {patients:,.0f} patients and {falls:,.0f} falls."]
+    for kind, subject in _SUBJECTS.items():
+        if count := sites[kind].count():
+            low, median, high = sites[kind].quantile([0.25, 0.5, 0.75])
+            lines.append(
+                f"{subject} has a median AUROC of {median:.2f} at {count:,} sites, with the middle "
+                f"half from {low:.2f} to {high:.2f}."
+            )
+    advice = [
+        f"{what} at {n:,} of {len(sites):,} sites"
+        for what, n in sites["advice"].value_counts().items()
+    ]
+    return lines + [f"Advice on the visiting model: {'; '.join(advice).lower()}."] * bool(advice)
+
+
+def _overview_row(site: Study) -> dict[str, object]:
+    row = {name: site["sites"][name].iloc[0] for name in ("site", "patients", "falls")}
+    for one in site["measures"].itertuples():
+        if one.measure == "auroc":
+            name = str(one.kind)
+        elif (one.measure, one.kind) == ("observed_over_expected", "frozen"):
+            name = "level"
+        else:
+            continue
+        row |= {name: one.estimate, f"{name}_lower": one.lower, f"{name}_upper": one.upper}
+    results = _Results(site)
+    origins = results.external_origins
+    advice = _verdict(results, origins[-1]).label if origins else None
+    return row | {"advice": advice, "conclusions": conclusions(site)}

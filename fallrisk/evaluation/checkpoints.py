@@ -1,9 +1,7 @@
-"""A site's finished work, kept so that another run need not repeat it.
+"""A site's finished work, saved so that another run need not repeat it.
 
 A file's name is a digest of everything that it depends on, so none is ever out of date.
 """
-
-from __future__ import annotations
 
 import hashlib
 import json
@@ -12,14 +10,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 import pandas as pd
 
 from fallrisk import bn
 from fallrisk.bn import model_text
-from fallrisk.errors import listing
 from fallrisk.etl import Windows
+from fallrisk.evaluation.notices import RunNote
 from fallrisk.evaluation.study import Study
 from fallrisk.tables import replacing
 from fallrisk.training import map_lines
@@ -57,7 +55,7 @@ class Part(NamedTuple, Generic[Value]):
 
 
 class Checkpoints:
-    """Without a folder, nothing is kept."""
+    """Without a folder, nothing is saved."""
 
     def __init__(self, folder: Path | None, windows: Windows) -> None:
         self._site = windows.site.name
@@ -72,12 +70,12 @@ class Checkpoints:
         parts: Sequence[Part[Value]],
         spread: Callable[[Any, Iterable[Any]], Iterator[Value]] = map,
     ) -> list[Value]:
-        """Each part as it was kept, or else made by `spread` and kept as soon as it arrives."""
+        """Each part as it was saved, or else made by `spread` and saved as soon as it arrives."""
         found = [self.recall(kind, part.name, part.needs) for part in parts]
         missing = [part.make for part, old in zip(parts, found, strict=True) if old is None]
         made = spread(operator.call, missing)
         return [
-            self._keep(kind, part, next(made)) if old is None else old
+            self._save(kind, part, next(made)) if old is None else old
             for part, old in zip(parts, found, strict=True)
         ]
 
@@ -89,18 +87,16 @@ class Checkpoints:
                 return value
         return None
 
-    def continues(self, earlier: Checkpoints) -> None:
-        """Take up the account of an earlier reading in the same run, whose work is not news."""
+    def continues(self, earlier: Self) -> None:
+        """Take over the notes of this run's first pass, whose own work does not count as reused."""
         self._reused, self._redone = earlier._reused, earlier._redone
 
     @property
     def notes(self) -> list[str]:
-        fates = {"kept from before": self._reused, "redone for changed inputs": self._redone}
-        return [
-            f"{self._site}: {fate}: {listing(names)}." for fate, names in fates.items() if names
-        ]
+        parts = {RunNote.REUSED: self._reused, RunNote.REDONE: self._redone}
+        return [str(kind(self._site, parts=names)) for kind, names in parts.items() if names]
 
-    def _keep(self, kind: Format[Value], part: Part[Value], value: Value) -> Value:
+    def _save(self, kind: Format[Value], part: Part[Value], value: Value) -> Value:
         if path := self._path(kind, part.name, part.needs):
             with replacing(path, private=True) as scratch:
                 kind.write(value, scratch)

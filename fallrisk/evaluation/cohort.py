@@ -1,7 +1,5 @@
 """Who a site's patients are, as totals, and tests of whether sites differ."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,7 +9,8 @@ from scipy import stats
 from fallrisk.arrays import Floats
 from fallrisk.concept_maps import FALL
 from fallrisk.etl import Windows
-from fallrisk.evaluation.outcomes import Row
+from fallrisk.evaluation.measures import Row
+from fallrisk.privacy import is_shareable, is_small_count
 from fallrisk.training import days_per_window
 
 _GROUPS = "demographics", "administrative", "medication"
@@ -22,41 +21,34 @@ def characteristics(windows: Windows, min_patients: int) -> Iterator[Row]:
     table, days = windows.table, days_per_window(windows)
     by_stay = table.groupby("stay", observed=True)
     for name, values in ("Age, years", by_stay["years"].first()), ("Days", by_stay.size() * days):
-        if values.count() >= max(min_patients, 2):
+        if values.count() > 1 and is_shareable(values.count(), min_patients):
             summary = {"n": values.count(), "value": values.mean(), "sd": values.std()}
             yield {"characteristic": name, "kind": "mean"} | summary
 
-    def shown(rows: pd.Series) -> bool:
-        return not 0 < table["patient"][rows].nunique() < min_patients
+    def can_show(*groups: pd.Series) -> bool:
+        patients = (table["patient"][rows].nunique() for rows in groups)
+        return not any(is_small_count(count, min_patients) for count in patients)
 
     for name, concept in windows.site.graph.concepts.items():
         if concept.group in _GROUPS and len(concept.states) == 2 and table[name].count():
             state = table[name].cat.codes.groupby(table["stay"], observed=True)
             ever, worst = state.transform("max"), state.max()
-            share = (
-                (worst[worst >= 0] == 1).mean() if shown(ever == 1) and shown(ever == 0) else None
-            )
+            known = worst[worst >= 0]
+            share = (known == 1).mean() if can_show(ever == 1, ever == 0) else None
             label = concept.label + ("" if concept.states[1] == "yes" else f": {concept.states[1]}")
-            yield {
-                "characteristic": label,
-                "kind": "share",
-                "n": (worst >= 0).sum(),
-                "value": share,
-            }
+            yield {"characteristic": label, "kind": "share", "n": len(known), "value": share}
 
     exposure, fell = table[FALL].count() * days, table["falls"] > 0
     injured = table["injury"].cat.codes > 0
     rates: dict[str, float | None] = {"Falls": table["falls"].sum()}
     if table["injury"].count():
-        rates["Injurious falls"] = (
-            injured.sum() if shown(injured) and shown(fell & ~injured) else None
-        )
+        rates["Injurious falls"] = injured.sum() if can_show(injured, fell & ~injured) else None
     for name, count in rates.items():
         rate = None if count is None else 1000 * count / exposure
         yield {"characteristic": name, "kind": "rate", "n": exposure, "value": rate}
 
 
-def compared(cohort: pd.DataFrame) -> pd.DataFrame:
+def cohort_tests(cohort: pd.DataFrame) -> pd.DataFrame:
     """For each characteristic that two sites or more show: the test, and its p-value."""
     rows = []
     for name, sites in cohort.dropna(subset="value").groupby("characteristic", sort=False):

@@ -1,15 +1,13 @@
 """Curves as tables, in steps coarse enough that none shows a few patients."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np
 
 from fallrisk import metrics
 from fallrisk.arrays import Floats, Ints
-from fallrisk.evaluation.measures import Measured
-from fallrisk.evaluation.outcomes import Outcomes, Row, estimated
+from fallrisk.evaluation.measures import Measured, Outcomes, Row, estimated
+from fallrisk.privacy import is_shareable
 
 _STEPS = 200
 
@@ -24,7 +22,7 @@ def _safe_bins(values: Floats, bins: int, outcomes: Outcomes) -> Ints:
     for n in reversed(range(len(joined))):
         joined[n] = closed
         gathered.update(fallers[their_bins == n].tolist())
-        if len(gathered) >= outcomes.min_patients:
+        if is_shareable(len(gathered), outcomes.min_patients):
             closed, gathered = closed + 1, set()
     last = max(closed - 1, 0)  # what is left at the bottom joins the bin above
     return np.asarray(last - np.minimum(joined, last))[fine]
@@ -52,14 +50,14 @@ def calibration_bins(measured: Measured, outcomes: Outcomes) -> Iterator[Row]:
     for n, observed in enumerate(metrics.ratio(events, cases)):
         counts = {"windows": cases[n, 0], "with_fall": events[n, 0]}
         forecast = {"forecast": expected[n, 0] / cases[n, 0]}
-        yield measured.key | counts | forecast | estimated(metrics.interval(observed))
+        yield measured.key | counts | forecast | estimated(observed)
 
 
 def smooth_calibration(measured: Measured) -> Iterator[Row]:
     low, high = np.quantile(measured.forecast.risk, [0.01, 0.99])
     forecasts = np.geomspace(low, high, 30)
     for forecast, observed in zip(forecasts, measured.fits.smooth(forecasts), strict=True):
-        yield measured.key | {"forecast": forecast} | estimated(metrics.interval(observed))
+        yield measured.key | {"forecast": forecast} | estimated(observed)
 
 
 def decision_curve(measured: Measured, outcomes: Outcomes) -> Iterator[Row]:
@@ -72,4 +70,4 @@ def decision_curve(measured: Measured, outcomes: Outcomes) -> Iterator[Row]:
     for threshold, benefit in zip(thresholds, benefits, strict=True):
         everyone = rate - (1 - rate) * threshold / (1 - threshold)
         row = {"threshold": threshold, "alerting_everyone": everyone}
-        yield measured.key | row | estimated(metrics.interval(benefit))
+        yield measured.key | row | estimated(benefit)

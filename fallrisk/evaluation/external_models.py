@@ -1,15 +1,14 @@
 """Whose models are tried at each site."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from fallrisk import bn
 from fallrisk.errors import listing
+from fallrisk.evaluation.notices import RunNote
 from fallrisk.progress import announce
-from fallrisk.training import definitions, metadata_of, pool_sites
+from fallrisk.training import definitions, differing, metadata_of, pool_sites
 
 # Pairs grow as the square of the sites, so beyond this many only pools are tried.
 FEW_SITES = 4
@@ -18,7 +17,7 @@ MOST_POOLS = 10
 
 
 def external_models_for(models: Mapping[str, bn.Model]) -> dict[str, list[bn.Model]]:
-    """By site. None of a site's visitors has learned from its patients."""
+    """By site. None of a site's external models has learned from its patients."""
     if len(models) <= FEW_SITES:
         others = {site: [models[other] for other in models if other != site] for site in models}
         return {site: [*m, pool_sites(m)] if len(m) > 1 else m for site, m in others.items()}
@@ -40,10 +39,10 @@ def incompatible_sites(models: Mapping[str, bn.Model]) -> Iterator[tuple[str, st
     for meaning in meanings.values():
         for name, value in meaning.items():
             votes[name][value] += 1
+    commonest = {name: counts.most_common(1)[0][0] for name, counts in votes.items()}
     first_with: dict[str, str] = {}
     for site, meaning in meanings.items():
-        odd = [name for name, value in meaning.items() if value != votes[name].most_common(1)[0][0]]
-        if odd:
-            yield site, f"It differs from the others in {listing(odd)}. Use the same settings."
+        if settings := differing(meaning, commonest):
+            yield site, str(RunNote.OTHER_SETTINGS(settings=settings))
         elif (first := first_with.setdefault(models[site].lineage.own[0].digest, site)) != site:
-            yield site, f"It has the same cases as {first}, which would be counted twice."
+            yield site, str(RunNote.SAME_CASES(first))

@@ -1,12 +1,11 @@
-"""Forecasts for held-out patients: the site's own, its rivals', and other sites'."""
-
-from __future__ import annotations
+"""Forecasts for held-out patients: by the local model, comparators and external models."""
 
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Literal, Self
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -33,6 +32,8 @@ from fallrisk.training import (
 )
 
 LOCAL = "Local model"
+# As stored in the results, where a comparator is a "rival". The last three are external models.
+ForecastKind = Literal["local", "rival", "tool", "constant", "frozen", "recalibrated", "refitted"]
 
 
 @dataclass(frozen=True)
@@ -40,15 +41,14 @@ class Forecast:
     """An entry for each of a site's windows."""
 
     name: str
-    # local, rival, tool or constant; or for another site's model frozen, recalibrated or refitted.
-    kind: str
+    kind: ForecastKind
     risk: Floats
     # What it orders patients by. For a tool that is its total, not a risk that varies by fold.
     rank: Floats
     alert: Bools
-    origin: str = ""
+    origin: str = ""  # the site that an external model is from
 
-    def where(self, chosen: Bools) -> Forecast:
+    def where(self, chosen: Bools) -> Self:
         return replace(
             self, risk=self.risk[chosen], rank=self.rank[chosen], alert=self.alert[chosen]
         )
@@ -69,7 +69,7 @@ class Folds:
     def trainings(self) -> list[Bools]:
         return [self.fold != n for n in range(self.design.folds)]
 
-    def forecast(self, name: str, kind: str, fits: Iterator[Floats]) -> Forecast:
+    def forecast(self, name: str, kind: ForecastKind, fits: Iterator[Floats]) -> Forecast:
         """`fits` gives a risk for every window, learned from each of the `trainings` in turn."""
         risk, alert = np.empty(len(self.fold)), np.empty(len(self.fold), dtype=bool)
         for n, training in enumerate(self.trainings, 1):
@@ -80,23 +80,23 @@ class Folds:
             risk[~training], alert[~training] = risks[~training], risks[~training] > threshold
         return Forecast(name, kind, risk, risk, alert)
 
-    def by_model(self, name: str, kind: str, learner: Trainer | Recalibrator) -> Forecast:
+    def by_model(self, name: str, kind: ForecastKind, learner: Trainer | Recalibrator) -> Forecast:
         """A fold sets out from the last one's fit, so they must stay in order, in one task."""
         return self.forecast(name, kind, (learner.fit(rows)[1] for rows in self.trainings))
 
 
 def model_updates(folds: Folds, external: bn.Model) -> Iterator[Forecast]:
     """Another site's model: unchanged, recalibrated, and as the prior of a local one."""
-    windows, training = folds.windows, metadata_of(external)
+    windows, metadata = folds.windows, metadata_of(external)
     refitter = Trainer(windows, fall_node=folds.design.fall_node, prior=external)
-    name, risk = f"From {training.site}", bn.predict(external, windows.table, FALLING)["risk"]
-    risks = risk.to_numpy()
-    updates = [Forecast(f"{name}, frozen", "frozen", risks, risks, risks > training.threshold)]
+    name = f"From {metadata.site}"
+    risk = bn.predict(external, windows.table, FALLING)["risk"].to_numpy()
+    updates = [Forecast(f"{name}, frozen", "frozen", risk, risk, risk > metadata.threshold)]
     if external.outcome:
         recalibrator = Recalibrator(external, windows)
         updates.append(folds.by_model(f"{name}, recalibrated", "recalibrated", recalibrator))
     updates.append(folds.by_model(f"{name}, refitted", "refitted", refitter))
-    return (replace(update, origin=training.site) for update in updates)
+    return (replace(update, origin=metadata.site) for update in updates)
 
 
 def other_fall_node(folds: Folds) -> Iterator[Forecast]:
@@ -108,9 +108,9 @@ def other_fall_node(folds: Folds) -> Iterator[Forecast]:
 def comparators(folds: Folds, concepts: list[str]) -> Iterator[Forecast]:
     """Other ways to learn from the same windows."""
     table = folds.windows.table
-    peers = Comparators(table[concepts], folds.fell, table["patient"].cat.codes.to_numpy())
+    learners = Comparators(table[concepts], folds.fell, table["patient"].cat.codes.to_numpy())
     trainings = [rows & folds.labelled for rows in folds.trainings]
-    for name, fit in ("Ridge logistic", peers.ridge), ("Gradient boosting", peers.boosting):
+    for name, fit in ("Ridge logistic", learners.ridge), ("Gradient boosting", learners.boosting):
         work = partial(_on_one_core, fit)
         # These fits are small, so a fold to a core is quicker.
         with threadpool_limits(1), _without_thread_noise():

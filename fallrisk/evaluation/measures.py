@@ -1,30 +1,69 @@
 """Every forecast's measures, and the paired differences between forecasts."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from fallrisk import metrics
-from fallrisk.arrays import Bools, Floats
+from fallrisk.arrays import Bools, Floats, Ints
+from fallrisk.concept_maps import FALL
 from fallrisk.etl import Windows
-from fallrisk.evaluation.forecasts import LOCAL, Forecast
-from fallrisk.evaluation.outcomes import Outcomes, Row, estimated
+from fallrisk.evaluation.design import Design
+from fallrisk.evaluation.forecasts import Forecast
+from fallrisk.evaluation.notices import Undefined
+from fallrisk.metrics import Resamples
+from fallrisk.notices import Notice
+from fallrisk.privacy import is_small_count
 from fallrisk.training import days_per_window, overlap
 
+Row = dict[str, object]
 Measures = dict[str, Floats]
 _COMPARED = "auroc", "average_precision", "log_loss", "brier", "caught_at_tool_workload"
 
 
+@dataclass(frozen=True)
+class Outcomes:
+    """The windows whose outcome is known, ready to measure forecasts against."""
+
+    fell: Bools
+    falls: Ints
+    resamples: Resamples
+    min_patients: int
+
+    @classmethod
+    def of(cls, windows: Windows, design: Design) -> Self:
+        table = windows.table[["patient", FALL, "falls"]].dropna(subset=FALL)
+        resamples = Resamples.of(table["patient"], design.resamples, design.seed)
+        fell = (table[FALL] == "yes").to_numpy()
+        return cls(fell, table["falls"].to_numpy(), resamples, design.min_patients)
+
+    def where(self, chosen: Bools) -> Self:
+        resamples = self.resamples.where(chosen)
+        return replace(self, fell=self.fell[chosen], falls=self.falls[chosen], resamples=resamples)
+
+    def are_few(self, chosen: Bools) -> bool:
+        """Whether these windows are of too few patients to show their count."""
+        patients = len(np.unique(self.resamples.patient[chosen]))
+        return bool(is_small_count(patients, self.min_patients))
+
+    @property
+    def hidden(self) -> Notice:
+        return Undefined.FEW_PATIENTS(min_patients=self.min_patients)
+
+
+def estimated(resampled: Floats, prefix: str = "") -> Row:
+    """The columns of an estimate and its 95% interval."""
+    names = (prefix or "estimate", f"{prefix}_lower".lstrip("_"), f"{prefix}_upper".lstrip("_"))
+    return dict(zip(names, metrics.interval(resampled), strict=True))
+
+
 def core_measures(forecast: Forecast, outcomes: Outcomes) -> Measures:
     fell, resamples = outcomes.fell, outcomes.resamples
-    return {
-        **metrics.ranking_measures(fell, forecast.rank, resamples),
-        "observed_over_expected": metrics.ratio(
-            resamples.total(fell), resamples.total(forecast.risk)
-        ),
-    }
+    level = metrics.ratio(resamples.total(fell), resamples.total(forecast.risk))
+    ranking = metrics.ranking_measures(fell, forecast.rank, resamples)
+    return {**ranking, "observed_over_expected": level}
 
 
 class Measured:
@@ -34,17 +73,19 @@ class Measured:
         self, forecast: Forecast, outcomes: Outcomes, tool_share: float, windows: Windows
     ) -> None:
         self.forecast, self._outcomes = forecast, outcomes
-        self.undefined: dict[str, str] = {}
+        self.key: Row = {"model": forecast.name, "kind": forecast.kind, "origin": forecast.origin}
+        self.undefined: dict[str, Notice] = {}
         fell, risk, resamples = outcomes.fell, forecast.risk, outcomes.resamples
         self.fits = metrics.CalibrationFits(fell, risk, resamples)
         alerts = metrics.alert_measures(fell, outcomes.falls, forecast.alert, resamples)
         self._hide_if_few(forecast.alert, "sensitivity", "specificity", "alerts_per_catch")
         statistic, p_value = metrics.hosmer_lemeshow(fell, risk, overlap=overlap(windows))
+        calibration_errors = self.fits.errors()
         self.values: Measures = {
             **core_measures(forecast, outcomes),
             "calibration_intercept": self.fits.intercept(),
             "calibration_slope": self.fits.slope(),
-            **self.fits.errors(),
+            **calibration_errors,
             "hosmer_lemeshow": np.array([statistic]),
             "hosmer_lemeshow_p": np.array([p_value]),
             **metrics.scoring_rules(fell, risk, resamples),
@@ -54,16 +95,12 @@ class Measured:
         if tool_share and forecast.kind != "constant":
             self.values["caught_at_tool_workload"] = self._caught_at(tool_share)
         if forecast.kind == "constant":
-            shapes = [
-                name for name in self.values if "_slope" in name or "calibration_error" in name
-            ]
-            self.undefined |= dict.fromkeys(shapes, "every risk is the same")
+            shapes = "calibration_slope", *calibration_errors
+            self.undefined |= dict.fromkeys(shapes, Undefined.CONSTANT_RISK())
         for name, values in self.values.items():
             if np.isnan(values[0]):
-                uncaught = name == "alerts_per_catch"
-                self.undefined.setdefault(
-                    name, "no fall was caught" if uncaught else "too few falls"
-                )
+                why = Undefined.NONE_CAUGHT if name == "alerts_per_catch" else Undefined.FEW_FALLS
+                self.undefined.setdefault(name, why())
             if name in self.undefined:
                 self.values[name] = np.full(len(values), np.nan)
 
@@ -84,27 +121,17 @@ class Measured:
             *map(outcomes.resamples.total, (outcomes.falls * alert, outcomes.falls))
         )
 
-    @property
-    def key(self) -> Row:
-        return {
-            "model": self.forecast.name,
-            "kind": self.forecast.kind,
-            "origin": self.forecast.origin,
-        }
-
     def rows(self) -> Iterator[Row]:
         for name, values in self.values.items():
-            why = self.undefined.get(name, "")
-            yield self.key | {
-                "measure": name,
-                **estimated(metrics.interval(values)),
-                "undefined": why,
-            }
+            why = str(self.undefined.get(name, ""))
+            yield self.key | {"measure": name, **estimated(values), "undefined": why}
 
 
 def differences(measured: Sequence[Measured]) -> Iterator[Row]:
-    """Each forecast less the local model; a frozen one less the tool; and higher rungs less it."""
-    local = next(one for one in measured if one.forecast.name == LOCAL)
+    """Paired differences: each forecast against the local model, each frozen external model
+    against the bedside tool, and each updated one against its frozen form.
+    """
+    local = next(one for one in measured if one.forecast.kind == "local")
     frozen = {one.forecast.origin: one for one in measured if one.forecast.kind == "frozen"}
     tool = next((one for one in measured if one.forecast.kind == "tool"), None)
     for one in measured:
@@ -117,7 +144,5 @@ def differences(measured: Sequence[Measured]) -> Iterator[Row]:
 def _paired(one: Measured, other: Measured) -> Iterator[Row]:
     for name in _COMPARED:
         if name in one.values:
-            difference = metrics.interval(one.values[name] - other.values[name])
-            yield (
-                one.key | {"against": other.forecast.name, "measure": name} | estimated(difference)
-            )
+            difference = estimated(one.values[name] - other.values[name])
+            yield one.key | {"against": other.forecast.name, "measure": name} | difference

@@ -1,7 +1,5 @@
 """Everything that is measured at one site."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
@@ -19,6 +17,7 @@ from fallrisk.evaluation import curves
 from fallrisk.evaluation.checkpoints import MODEL, RESULTS, ROWS, Checkpoints, Part, Rows
 from fallrisk.evaluation.cohort import characteristics
 from fallrisk.evaluation.design import Design
+from fallrisk.evaluation.experiments import learning_curve, published_steps
 from fallrisk.evaluation.forecasts import (
     LOCAL,
     Folds,
@@ -28,15 +27,12 @@ from fallrisk.evaluation.forecasts import (
     model_updates,
     other_fall_node,
 )
-from fallrisk.evaluation.learning_curve import learning_curve
-from fallrisk.evaluation.measures import Measured, differences
-from fallrisk.evaluation.outcomes import Outcomes, Row
-from fallrisk.evaluation.published import published_steps
+from fallrisk.evaluation.measures import Measured, Outcomes, Row, differences
 from fallrisk.evaluation.study import Study
 from fallrisk.evaluation.subgroups import from_the_past, later_patients, subgroups
 from fallrisk.metrics import events_needed
 from fallrisk.notices import Notice
-from fallrisk.privacy import is_small_count
+from fallrisk.privacy import is_shareable, is_small_count
 from fallrisk.progress import announce
 from fallrisk.training import (
     Trainer,
@@ -53,7 +49,7 @@ _RESULTS = "its results"
 
 
 class SiteStudy:
-    """Finished parts are kept in the folder `keep`, and those already there are not made again."""
+    """Finished parts are saved in the folder `keep`, and those already there are not made again."""
 
     def __init__(self, windows: Windows, design: Design, keep: Path | None = None) -> None:
         _refuse_unmeasurable(windows, design)
@@ -64,10 +60,8 @@ class SiteStudy:
 
     def run(self, external_models: Sequence[bn.Model]) -> Study:
         """Try the site's own model, and other sites', on the same held-out patients."""
-        part = Part(
-            _RESULTS, (self._design, external_models), partial(self._measure, external_models)
-        )
-        return self.kept.get(RESULTS, [part])[0]
+        measure = partial(self._measure, external_models)
+        return self.kept.get(RESULTS, [Part(_RESULTS, (self._design, external_models), measure)])[0]
 
     def _train(self) -> bn.Model:
         self._trainer, model = _trained(self._windows, self._design)
@@ -78,10 +72,8 @@ class SiteStudy:
         origins = [check_prior(external, windows) for external in external_models]
         if len({origin.site for origin in origins}) < len(origins):
             raise InputError("Two of the models are from the same site. Try them one at a time.")
-        for external in external_models:  # by their totals too, in case the site has been renamed
-            refuse_repeats(
-                self.model.lineage.own, external.lineage.everything, "Use another model."
-            )
+        for model in external_models:  # by their totals too, in case the site has been renamed
+            refuse_repeats(self.model.lineage.own, model.lineage.everything, "Use another model.")
         folds = Folds(windows, design)
         forecasts, past = self._forecasts(folds, external_models)
 
@@ -93,7 +85,7 @@ class SiteStudy:
         detailed = [one.forecast for one in drawn]
         notes = [note for origin in origins for note in mismatches(origin, windows)]
         tables: dict[str, Iterable[Row]] = {
-            "sites": [self._card(folds)],
+            "sites": [self._model_card(folds)],
             "measures": chain(*(one.rows() for one in measured)),
             "differences": differences(measured),
             "ranking": chain(*(curves.ranking_curve(one, outcomes) for one in drawn)),
@@ -130,13 +122,13 @@ class SiteStudy:
         for model in external_models:
             name = f"the model from {metadata_of(model).site}"
             networks.append(part(name, partial(model_updates, folds, model), model))
-        peers = []
+        comparing = []
         if not design.quick:
             networks.append(part("the other fall node", partial(other_fall_node, folds)))
             concepts = [name for name in self.model.states if name != FALL]
-            peers.append(part("the rivals", partial(comparators, folds, concepts)))
-        # The rivals spread their own folds.
-        made = self.kept.get(ROWS, networks, in_tasks) + self.kept.get(ROWS, peers)
+            comparing.append(part("the rivals", partial(comparators, folds, concepts)))
+        # The comparators spread their own folds over the cluster.
+        made = self.kept.get(ROWS, networks, in_tasks) + self.kept.get(ROWS, comparing)
         (local, *past), *others = ([Forecast(**row) for row in rows] for rows in made)
         simple = (forecast.where(folds.labelled) for forecast in baselines(folds))
         return [local, *chain(*others), *simple], past
@@ -162,22 +154,21 @@ class SiteStudy:
         made = self.kept.get(ROWS, parts, in_tasks)
         return {"learning": [*chain(*made[:curves])], "published": [*chain(*made[curves:])]}
 
-    def _card(self, folds: Folds) -> Row:
-        windows, design, training = self._windows, self._design, metadata_of(self.model)
-        table, cohort = windows.table, training.cohort
+    def _model_card(self, folds: Folds) -> Row:
+        windows, design, metadata = self._windows, self._design, metadata_of(self.model)
+        table, cohort = windows.table, metadata.cohort
         limits = [f"aged {cohort.min_age:g} or over"]
         limits += [f"on {listing(cohort.wards)}"] if cohort.wards else []
-        limits += [f"not in {listing(cohort.exclude_departments)}"] * bool(
-            cohort.exclude_departments
-        )
-        return training.model_dump(mode="json", exclude={"graph", "map"}) | {
-            **training.schedule.model_dump(mode="json"),
-            "version": training.fallrisk_version,
+        if cohort.exclude_departments:
+            limits.append(f"not in {listing(cohort.exclude_departments)}")
+        return metadata.model_dump(mode="json", exclude={"graph", "map"}) | {
+            **metadata.schedule.model_dump(mode="json"),
+            "version": metadata.fallrisk_version,
             "cohort": "; ".join(limits),
             "sources": listing(windows.site.settings.events, 40),
             "tool": windows.site.graph.concepts[windows.tool].label if windows.tool else "",
             "stays": table["stay"].nunique(),
-            "with_fall": training.windows_with_a_fall,
+            "with_fall": metadata.windows_with_a_fall,
             "falls": table["falls"].sum(),
             "concepts": len(self.model.states) - 1,
             "folds": design.folds,
@@ -204,18 +195,17 @@ class SiteStudy:
             yield {str(name): value for name, value in row.items()}
 
     def _notes(self, others: list[Notice]) -> Iterator[Row]:
-        notices = (
-            one.words(self._design.min_patients) for one in (*others, *self._windows.notices)
-        )
-        for note in (*metadata_of(self.model).notes, *self.model.notes, *notices):
+        notices = (*others, *self._windows.notices)
+        worded = (notice.words(self._design.min_patients) for notice in notices)
+        for note in (*metadata_of(self.model).notes, *self.model.notes, *worded):
             yield {"note": note}
 
 
 def saved_results(
-    kept: Checkpoints, design: Design, external_models: Sequence[bn.Model]
+    checkpoints: Checkpoints, design: Design, external_models: Sequence[bn.Model]
 ) -> Study | None:
     """What `SiteStudy.run` gave before, which needs no windows."""
-    return kept.recall(RESULTS, _RESULTS, (design, external_models))
+    return checkpoints.recall(RESULTS, _RESULTS, (design, external_models))
 
 
 def _trained(windows: Windows, design: Design) -> tuple[Trainer, bn.Model]:
@@ -245,7 +235,8 @@ def _refuse_unmeasurable(windows: Windows, design: Design) -> None:
             f"{site.path}: with no `falls` source there is nothing to evaluate against."
         )
     fallers, patients = table["patient"][table[FALL] == "yes"].nunique(), table["patient"].nunique()
-    if fallers < (least := max(2, design.min_patients)) or not (table[FALL] == "no").any():
+    least = max(2, design.min_patients)
+    if not is_shareable(fallers, least) or not (table[FALL] == "no").any():
         raise InputError(
             f"{site.path}: too few of its {patients:,} patients fell. Evaluation needs at least "
             f"{least}, and about {events_needed()} falls to measure AUROC to within 0.05. Use a "

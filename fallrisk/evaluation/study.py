@@ -1,11 +1,10 @@
 """The results of evaluating one site or several: tables with no patient in them, safe to send."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -77,12 +76,12 @@ class Study(Mapping[str, pd.DataFrame]):
         self._tables["failures"] = failures[~failures["site"].isin(sites)]
 
     @classmethod
-    def merged(cls, studies: Iterable[Study]) -> Study:
+    def merged(cls, studies: Iterable[Self]) -> Self:
         parts = list(studies)
         return cls({name: pd.concat([part[name] for part in parts]) for name in TABLES})
 
     @classmethod
-    def read(cls, path: str | Path) -> Study:
+    def read(cls, path: str | Path) -> Self:
         """From a `results.json`, or the folder that holds one."""
         path = Path(path) / "results.json" if Path(path).is_dir() else Path(path)
         text = read_text(path, most_megabytes=MOST_MEGABYTES)
@@ -112,19 +111,15 @@ class Study(Mapping[str, pd.DataFrame]):
         by_key = self["measures"].set_index(["site", "model", "measure"])["estimate"]
         return by_key.unstack(sort=False)
 
-    def at(self, site: str) -> Study:
+    def at(self, site: str) -> "Study":
         return Study({name: table[table["site"] == site] for name, table in self.items()})
 
-    def by_site(self) -> Iterator[Study]:
+    def by_site(self) -> Iterator["Study"]:
         """Each site's results in turn, without searching every table for each."""
-        places = {name: table.groupby("site").indices for name, table in self.items()}
+        by_site = {name: table.groupby("site").indices for name, table in self.items()}
         for site in self["sites"]["site"]:
-            yield Study(
-                {
-                    name: self[name].take(np.asarray(places[name].get(site, []), int))
-                    for name in self
-                }
-            )
+            rows = {name: np.asarray(by_site[name].get(site, []), int) for name in self}
+            yield Study({name: self[name].take(rows[name]) for name in self})
 
     def records(self) -> dict[str, Rows]:
         plain = {name: t.astype(object).where(t.notna(), None) for name, t in self.items()}

@@ -1,17 +1,15 @@
 """Measures by age, sex, ward, day of stay and fold, and on later patients."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
-from fallrisk import metrics
 from fallrisk.arrays import Bools
 from fallrisk.evaluation.forecasts import LOCAL, Folds, Forecast
-from fallrisk.evaluation.measures import core_measures
-from fallrisk.evaluation.outcomes import Outcomes, Row, estimated
+from fallrisk.evaluation.measures import Outcomes, Row, core_measures, estimated
+from fallrisk.evaluation.notices import Undefined
+from fallrisk.notices import Notice
 from fallrisk.training import Trainer
 
 _FACTORS = "age", "sex", "ward", "day_of_stay"
@@ -24,7 +22,7 @@ def subgroups(folds: Folds, forecasts: Sequence[Forecast], outcomes: Outcomes) -
     for name, cells in (factors | {"fold": pd.Categorical(folds.fold[folds.labelled] + 1)}).items():
         codes, names = pd.Categorical(cells).codes, [*pd.Categorical(cells).categories, "not known"]
         levels = {str(names[code]): codes == code for code in np.unique(codes)}
-        if list(levels) != ["not known"]:
+        if (codes >= 0).any():
             yield from _rows(name, levels, forecasts[:1] if name == "fold" else forecasts, outcomes)
 
 
@@ -46,7 +44,7 @@ def later_patients(
     if past:
         yield from _rows("time", {level: ~met[folds.labelled]}, [*past, *others], outcomes)
     else:
-        why = "the earlier windows have no fall to learn from"
+        why = str(Undefined.NO_EARLIER_FALL())
         yield {"factor": "time", "level": level, "model": LOCAL, "undefined": why}
 
 
@@ -62,27 +60,24 @@ def _rows(
     hidden = _hidden(levels, outcomes)
     for level, chosen in levels.items():
         ours = outcomes.where(chosen)
+        falls, windows = int(ours.fell.sum()), len(ours.fell)
         for forecast in forecasts:
-            row: Row = {
-                "factor": factor,
-                "level": level,
-                "model": forecast.name,
-                "kind": forecast.kind,
-            }
+            row: Row = {"factor": factor, "level": level}
+            row |= {"model": forecast.name, "kind": forecast.kind}
             if level in hidden:
-                yield row | {"undefined": hidden[level]}
+                yield row | {"undefined": str(hidden[level])}
                 continue
-            falls, windows = int(ours.fell.sum()), len(ours.fell)
-            why = "" if 0 < falls < windows else f"{falls} of its {windows:,} windows have a fall"
-            row |= {"windows": windows, "with_fall": falls, "undefined": why}
-            if not why:
+            row |= {"windows": windows, "with_fall": falls, "undefined": ""}
+            if 0 < falls < windows:
                 values = core_measures(forecast.where(chosen), ours)
                 for name in ("auroc", "observed_over_expected"):
-                    row |= estimated(metrics.interval(values[name]), name)
+                    row |= estimated(values[name], name)
+            else:
+                row["undefined"] = str(Undefined.ONE_OUTCOME(count=windows, falls=falls))
             yield row
 
 
-def _hidden(levels: dict[str, Bools], outcomes: Outcomes) -> dict[str, str]:
+def _hidden(levels: dict[str, Bools], outcomes: Outcomes) -> dict[str, Notice]:
     def is_small(chosen: Bools) -> bool:
         return outcomes.are_few(chosen & outcomes.fell) or outcomes.are_few(chosen & ~outcomes.fell)
 
@@ -90,5 +85,5 @@ def _hidden(levels: dict[str, Bools], outcomes: Outcomes) -> dict[str, str]:
     # The total is shown, so the hidden levels must not be few even together.
     for level in sorted(levels, key=lambda level: outcomes.fell[levels[level]].sum()):
         if hidden and is_small(np.any([levels[other] for other in hidden], axis=0)):
-            hidden.setdefault(level, "not shown: it would give away a small group's count")
+            hidden.setdefault(level, Undefined.REVEALS_A_SMALL_GROUP())
     return hidden

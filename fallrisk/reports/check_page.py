@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from fallrisk.checking import FEWEST_PATIENTS, Checks
+from fallrisk.checking import Checks
+from fallrisk.privacy import MIN_PATIENTS
 from fallrisk.reports.pages import write_page
 from fallrisk.tables import shown
 
@@ -27,5 +28,5 @@ def write_check_page(checks: Checks, path: str | Path) -> None:
         concepts=checks.matrix.index,
         coverage=checks.coverage.set_index(["concept", "site"]).to_dict("index"),
         most_findings=MOST_FINDINGS,
-        fewest_patients=FEWEST_PATIENTS,
+        fewest_patients=MIN_PATIENTS,
     )

@@ -5,6 +5,7 @@ import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import matplotlib.style
 from matplotlib.axis import Axis
@@ -14,6 +15,8 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 # Okabe and Ito's colours, which stay apart under colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#8C6D31", "#555555")
 GREY = "#777777"
+GUIDE: dict[str, Any] = {"color": GREY, "linewidth": 0.6}  # a line of reference
+WIDTH = 10  # inches
 
 _STYLE = {
     "axes.spines.right": False,

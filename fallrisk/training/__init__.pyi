@@ -7,6 +7,7 @@ from .compatibility import (
     check_for_scoring as check_for_scoring,
     check_prior as check_prior,
     definitions as definitions,
+    differing as differing,
     mismatches as mismatches,
 )
 from .guidelines import (

@@ -10,7 +10,7 @@ from sklearn.metrics import log_loss, recall_score, roc_auc_score
 import fallrisk
 from fallrisk import AlertRule, Design, InputError, Study, bn
 from fallrisk.evaluation.advice import conclusions
-from fallrisk.evaluation.cohort import compared
+from fallrisk.evaluation.cohort import cohort_tests
 from fallrisk.evaluation.forecasts import Folds
 from fallrisk.training.trainer import Trainer
 from tests.sites import edited, with_columns
@@ -19,7 +19,7 @@ A, B = "Hospital A (synthetic)", "Hospital B (synthetic)"
 QUICK = Design(folds=3, resamples=100, quick=True)
 
 
-def test_each_site_has_the_whole_ladder_and_its_rivals_separately_labelled(study):
+def test_each_site_has_every_model_update_and_comparator_separately_labelled(study):
     assert list(study.estimates.loc[B].index) == [
         "Local model",
         *(f"From {A}, {update}" for update in ("frozen", "recalibrated", "refitted")),
@@ -125,7 +125,7 @@ def test_the_published_protocol_is_labelled_and_off_the_true_scale(study):
 
 
 def test_the_cohort_tests_equal_scipys_on_the_stays_themselves(study, hospitals):
-    p = compared(study["cohort"]).set_index("characteristic")["p"]
+    p = cohort_tests(study["cohort"]).set_index("characteristic")["p"]
     stays = [w.table.groupby("stay", observed=True)[["years", "sex"]].first() for w in hospitals]
     assert p["Age, years"] == pytest.approx(
         stats.ttest_ind(*(s["years"] for s in stays), equal_var=False).pvalue

@@ -1,7 +1,5 @@
 """Suggestions from the code itself: a standard code, or a near relative of a mapped one."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterator

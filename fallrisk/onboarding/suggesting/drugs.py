@@ -1,7 +1,5 @@
 """Suggestions from drug names, by way of their ATC class."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from fallrisk.concept_maps import DATA, Miss, SiteMap

@@ -1,7 +1,5 @@
 """Suggestions from the wording of a label and its value."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterator

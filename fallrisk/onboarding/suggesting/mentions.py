@@ -1,7 +1,5 @@
 """The phrases that a label or a value holds, and whether each is denied."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping
 from enum import Enum, auto

@@ -1,7 +1,5 @@
 """Unmapped codes and their suggestions, laid out as a map for a person to review."""
 
-from __future__ import annotations
-
 import codecs
 import math
 from collections import Counter

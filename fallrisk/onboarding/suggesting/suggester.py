@@ -1,7 +1,5 @@
 """The best few guesses at what a record means."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 from fallrisk.concept_maps import SiteMap

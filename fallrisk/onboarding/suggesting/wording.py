@@ -1,7 +1,5 @@
 """The wording of each concept: what data/wording.yaml says, and what a site's own concepts say."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from functools import cache

@@ -1,7 +1,5 @@
 """Finding phrases in a label, whatever their word order, endings and typing slips."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """Each ward's quarters: patient-days, falls, and the falls that its case mix would lead to."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 

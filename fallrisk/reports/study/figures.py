@@ -11,15 +11,14 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from fallrisk.evaluation import Study
-from fallrisk.reports.drawing import COLOURS, GREY, plain_log_ticks
+from fallrisk.reports.drawing import COLOURS, GREY, GUIDE, WIDTH, plain_log_ticks
 
-_WIDTH = 10
 _LINES = {"local": "-", "frozen": "--", "tool": ":"}
 _MARKS = {"local": "o", "frozen": "s", "tool": "D"}
 
 
 def _colours(site: Study) -> dict[str, str]:
-    """By origin: blue for the site's own model, and one for each visitor."""
+    """By origin: blue for the site's own model, and one for each external model."""
     origins = dict.fromkeys(["", *site["measures"]["origin"]])
     return dict(zip(origins, [COLOURS[0], *np.resize(COLOURS[1:-1], len(origins))], strict=False))
 
@@ -50,14 +49,14 @@ def comparison_figure(site: Study) -> Figure:
     }
     titles = {name: title for name, title in titles.items() if name in set(measures["measure"])}
     models = list(measures["model"].unique())
-    figure = Figure(figsize=(_WIDTH, 1 + 0.28 * len(models)))
+    figure = Figure(figsize=(WIDTH, 1 + 0.28 * len(models)))
     panels = figure.subplots(1, len(titles), sharey=True)
     for axes, (name, title) in zip(panels, titles.items(), strict=True):
         rows = measures[measures["measure"] == name]
         colours = [_colour(site, *key) for key in zip(rows["kind"], rows["origin"], strict=True)]
         _intervals(axes, rows, "estimate", rows["model"].map(models.index), {"color": colours})
         best_is_one = name in ("observed_over_expected", "calibration_slope")
-        axes.axvline(1 if best_is_one else rows["estimate"].iloc[0], color=GREY, linewidth=0.6)
+        axes.axvline(1 if best_is_one else rows["estimate"].iloc[0], **GUIDE)
         axes.set_title(title, size=10)
         if name == "caught_at_tool_workload":
             axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
@@ -68,7 +67,7 @@ def comparison_figure(site: Study) -> Figure:
 
 def overview_figure(sites: pd.DataFrame) -> Figure:
     """A mark for each site, against its size. Against its falls, chance would look like a trend."""
-    figure = Figure(figsize=(_WIDTH, 3.8))
+    figure = Figure(figsize=(WIDTH, 3.8))
     ranking, scale = figure.subplots(1, 2)
     for kind, label, colour in (
         ("local", "Local model", COLOURS[0]),
@@ -80,14 +79,14 @@ def overview_figure(sites: pd.DataFrame) -> Figure:
         if kind == "frozen":
             scale.scatter(sites["patients"], sites["level"], **style)
     for axes, title, line in (ranking, "AUROC", 0.5), (scale, "Observed / expected", 1):
-        axes.axhline(line, color=GREY, linewidth=0.6)
+        axes.axhline(line, **GUIDE)
         axes.set(title=title, xlabel="Patients at the site")
     figure.legend(loc="outside upper center", ncols=3)
     return figure
 
 
 def curves_figure(site: Study) -> Figure:
-    figure = Figure(figsize=(_WIDTH, 8))
+    figure = Figure(figsize=(WIDTH, 8))
     (roc, precision), (calibration, decisions) = figure.subplots(2, 2, gridspec_kw={"hspace": 0.07})
     _ranking(roc, precision, site)
     _calibration(calibration, site)
@@ -97,11 +96,11 @@ def curves_figure(site: Study) -> Figure:
 
 
 def _ranking(roc: Axes, precision: Axes, site: Study) -> None:
-    roc.plot([0, 1], [0, 1], color=GREY, linewidth=0.6)
+    roc.plot([0, 1], [0, 1], **GUIDE)
     for rows, style in _curves(site, "ranking"):
         roc.plot([0, *rows["false_positive_rate"]], [0, *rows["sensitivity"]], **style)
         precision.plot(rows["sensitivity"], 1000 * rows["precision"], **style)
-    precision.axhline(1000 * site["ranking"]["precision"].iloc[-1], color=GREY, linewidth=0.6)
+    precision.axhline(1000 * site["ranking"]["precision"].iloc[-1], **GUIDE)
     roc.set(xlim=(0, 1), ylim=(0, 1), title="ROC curve", ylabel="Falls caught")
     roc.set_xlabel("Windows without a fall that raise an alert")
     precision.set(xlim=(0, 1), ylim=(0, None), title="Precision and recall", xlabel="Falls caught")
@@ -121,7 +120,7 @@ def _calibration(axes: Axes, site: Study) -> None:
     for rows, style in _curves(site, "calibration"):
         x, y = 1000 * rows["forecast"], (1000 * rows["estimate"]).clip(ends[0])
         axes.scatter(x, y, 14, style["color"], marker=_MARKS[rows["kind"].iloc[0]], clip_on=False)
-    axes.plot(ends, ends, color=GREY, linewidth=0.6)
+    axes.plot(ends, ends, **GUIDE)
     axes.set(xscale="log", yscale="log", xlim=ends, ylim=ends, title="Calibration")
     axes.set(xlabel="Forecast, per 1,000 windows", ylabel="Observed, per 1,000 windows")
     plain_log_ticks(axes.xaxis, axes.yaxis)
@@ -131,8 +130,8 @@ def _decisions(axes: Axes, site: Study) -> None:
     for rows, style in _curves(site, "decisions"):
         axes.plot(1000 * rows["threshold"], 1000 * rows["estimate"], **style)
     thresholds, everyone = 1000 * rows["threshold"], 1000 * rows["alerting_everyone"]
-    axes.plot(thresholds, everyone, color=GREY, linewidth=0.6)
-    axes.axhline(0, color=GREY, linewidth=0.6)
+    axes.plot(thresholds, everyone, **GUIDE)
+    axes.axhline(0, **GUIDE)
     axes.set(xscale="log", ylim=(-0.15 * everyone.max(), 1.15 * everyone.max()))
     axes.set(title="Decision curve", xlabel="Risk worth an alert, per 1,000 windows")
     axes.set_ylabel("Net benefit: falls per 1,000 windows")
@@ -141,7 +140,7 @@ def _decisions(axes: Axes, site: Study) -> None:
 
 def learning_figure(site: Study) -> Figure:
     """The learning curves, if there are any, beside what each group of concepts tells."""
-    figure = Figure(figsize=(_WIDTH, 3.4))
+    figure = Figure(figsize=(WIDTH, 3.4))
     *left, groups = figure.subplots(1, 1 if site["learning"].empty else 2, squeeze=False)[0]
     shares = site["sensitivity"].sort_values("variance_percent", ascending=False)
     groups.barh(shares["group"].str.capitalize(), shares["variance_percent"], color=COLOURS[0])
@@ -163,25 +162,22 @@ def subgroup_figure(site: Study) -> Figure:
     table = site["subgroups"][site["subgroups"]["factor"] != "fold"]
     labels = (table["factor"].str.capitalize() + ": " + table["level"]).str.replace("_", " ")
     row, levels = pd.factorize(labels)
-    figure = Figure(figsize=(_WIDTH, 1.2 + 0.3 * len(levels)))
+    figure = Figure(figsize=(WIDTH, 1.2 + 0.3 * len(levels)))
     panels = figure.subplots(1, 2, sharey=True)
     origins = dict(zip(site["measures"]["model"], site["measures"]["origin"], strict=True))
     models = list(table["model"].unique())
     for model, shift in zip(models, np.linspace(-0.5, 0.5, len(models) + 2)[1:], strict=False):
         ours = (table["model"] == model).to_numpy()
         kind = table["kind"][ours].iloc[0]
-        style = {
-            "color": _colour(site, kind, origins[model]),
-            "marker": _MARKS[kind],
-            "label": model,
-        }
+        colour = _colour(site, kind, origins[model])
+        style = {"color": colour, "marker": _MARKS[kind], "label": model}
         for axes, name in zip(panels, ("auroc", "observed_over_expected"), strict=True):
             _intervals(axes, table[ours], name, row[ours] + shift, style)
     for n in np.flatnonzero(table["auroc"].groupby(row).count() == 0):
         where = panels[0].get_yaxis_transform()
         panels[0].text(0.01, n, "too few falls", color=GREY, va="center", transform=where)
     for axes, title, line in zip(panels, ("AUROC", "Observed / expected"), (0.5, 1), strict=True):
-        axes.axvline(line, color=GREY, linewidth=0.6)
+        axes.axvline(line, **GUIDE)
         axes.set_title(title, size=10)
     panels[0].set_yticks(range(len(levels)), levels)
     panels[0].set_ylim(len(levels) - 0.5, -0.5)

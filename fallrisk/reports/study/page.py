@@ -8,7 +8,7 @@ from fallrisk.evaluation import (
     MOST_POOLS,
     TABLES,
     Study,
-    compared,
+    cohort_tests,
     conclusions,
     is_many,
     overview,
@@ -41,17 +41,14 @@ def write_report(study: Study, out: str | Path) -> Path:
 def report_files(out: Path) -> list[Path]:
     if is_page(out):
         return [out]
-    return [
-        out / "report.html",
-        out / "results.json",
-        *(out / "tables" / f"{t}.csv" for t in TABLES),
-    ]
+    tables = (out / "tables" / f"{name}.csv" for name in TABLES)
+    return [out / "report.html", out / "results.json", *tables]
 
 
 def _few(study: Study) -> dict[str, Any]:
     return {
         "sites": [_site(site) for site in study.by_site()],
-        "tests": compared(study["cohort"]).set_index("characteristic").to_dict("index"),
+        "tests": cohort_tests(study["cohort"]).set_index("characteristic").to_dict("index"),
         "everything": study.records(),
     }
 
