@@ -128,7 +128,8 @@ def suspects(
         _excess(near[lead <= 0], daily, MOST_IN_A_DAY).assign(sign=AFTER),
     ]
     found = pd.concat(tests)
-    found = found[(found["chance"] < level) & is_shareable(found["falls"])]
+    is_suspect: pd.Series = (found["chance"] < level) & is_shareable(found["falls"])
+    found = found[is_suspect]
     found = found.assign(turn=found["sign"].map(SIGNS.index)).sort_values(["turn", "chance"])
     found = found[~found.index.duplicated()]
     examples = nearest(pd.concat(part.examples for part in parts))

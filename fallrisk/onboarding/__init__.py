@@ -1,4 +1,4 @@
-"""TODO"""
+"""Setting up a new hospital: `drafting` writes its site file, and `suggesting` its map."""
 
 import lazy_loader
 

@@ -1,6 +1,7 @@
 """Comparing wards and hospitals: report cards, funnel limits and outlier rules.
 
-The public names are listed in `__init__.pyi`, and each is imported on first use.
+A table of units or patients comes in, or a site's records. Each unit's estimate and verdict go out.
+Start at `cards`. The public names are listed in `__init__.pyi`, and each is imported on first use.
 """
 
 import lazy_loader

@@ -1,4 +1,7 @@
-"""Results as self-contained HTML pages and figures."""
+"""Results come in, and self-contained HTML pages go out.
+
+Start at `check_page`, the simplest. Each page fills a file in `templates/` through `pages`.
+"""
 
 import lazy_loader
 

@@ -5,11 +5,11 @@ from .pages import is_page as is_page
 from .profiling.adjustment import write_adjustment_page as write_adjustment_page
 from .profiling.cards import (
     overall_section as overall_section,
+    prior_section as prior_section,
     write_profile_page as write_profile_page,
+    write_ward_page as write_ward_page,
 )
 from .profiling.outliers import write_outlier_page as write_outlier_page
-from .profiling.priors import prior_section as prior_section
-from .profiling.wards import write_ward_page as write_ward_page
 from .regression.page import (
     regression_files as regression_files,
     write_regression_report as write_regression_report,

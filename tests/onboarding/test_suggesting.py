@@ -8,9 +8,9 @@ from fallrisk.concept_maps.graph import DATA, ConceptGraph, guideline_graph
 from fallrisk.concept_maps.lines import read_lines
 from fallrisk.concept_maps.site_map import Miss, SiteMap
 from fallrisk.errors import InputError
+from fallrisk.onboarding.suggesting.mentions import phrases, wording
 from fallrisk.onboarding.suggesting.review import Unmapped, review_table
 from fallrisk.onboarding.suggesting.suggester import Suggester
-from fallrisk.onboarding.suggesting.wording import phrases, wording
 from fallrisk.tables.cells import normalize_text
 from fallrisk.tables.reading import read_table
 from fallrisk.tables.writing import write_table

@@ -1,28 +1,68 @@
-"""What a column's first cells show."""
+"""What the name of a table or a column suggests, and what a column's first cells show."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from fallrisk.arrays import Ints
 from fallrisk.errors import InputError
-from fallrisk.onboarding.drafting.words import says
 from fallrisk.tables import (
     NEVER,
     DateFormat,
     FormatEvidence,
+    Settings,
     Times,
     as_text,
     normalize_text,
     number,
+    read_settings,
     read_times,
 )
 
+WHOLE_NAME = 100
 FEW = 80
 _TRIED = 20
+
+
+class System(Settings):
+    names: tuple[str, ...]
+    shape: str
+    telling: bool = False
+
+
+class Words(Settings):
+    names: dict[str, tuple[str, ...]]
+    statuses: tuple[str, ...]
+    injuries: dict[str, tuple[str, ...]]
+    systems: dict[str, System]
+
+
+@cache
+def words() -> Words:
+    return read_settings(Path(__file__).parent / "data" / "words.yaml", Words)
+
+
+@cache
+def says(name: str, meaning: str) -> int:
+    """How strongly a name has one of the meanings in the list of words. 0 is not at all."""
+    return strength(name, words().names[meaning])
+
+
+def strength(name: str, choices: Iterable[str]) -> int:
+    parts = re.findall(r"[^\W\d_]+|\d+", normalize_text(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
+    joined = "".join(parts)
+    runs = {"".join(parts[n : n + length]) for n in range(len(parts)) for length in (1, 2)}
+    found = [
+        WHOLE_NAME if word.lstrip("=") == joined else len(word)
+        for word in (choice.replace(" ", "") for choice in choices)
+        if word.lstrip("=") in runs or (word in joined and (len(word) >= 5 or not word.isascii()))
+    ]
+    return max(found, default=0)
 
 
 class Column:

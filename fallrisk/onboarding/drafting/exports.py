@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fallrisk.etl.site import STAYS
 from fallrisk.etl.sources import Request, standards
-from fallrisk.onboarding.drafting.events import WHICH_COUNT
+from fallrisk.onboarding.drafting.records import WHICH_COUNT
 from fallrisk.onboarding.drafting.samples import (
     SAMPLED_ROWS,
     Sample,

@@ -1,13 +1,18 @@
-"""Tables about stays: what kind each is, and the settings of transfers and fall reports."""
+"""Tables about stays: what kind each is, and the settings of transfers, falls and coded records."""
 
 from typing import Literal
 
-from fallrisk.onboarding.drafting.table import Table, best, only
-from fallrisk.onboarding.drafting.text import Ask, Value
-from fallrisk.onboarding.drafting.words import words
+import pandas as pd
+
+from fallrisk.concept_maps import AFFIRMATIONS, NEGATIONS
+from fallrisk.onboarding.drafting.columns import Column, strength, words
+from fallrisk.onboarding.drafting.table import Table, best, names, only
+from fallrisk.onboarding.drafting.text import Ask, Guess, Value
 from fallrisk.tables import normalize_text
 
 Kind = Literal["falls", "transfers", "events"]
+WHICH_COUNT = "Which values mean that a row counts, such as a dose given?"
+_ANSWERS = (*NEGATIONS, *AFFIRMATIONS)
 
 
 def kind_of(table: Table) -> Kind:
@@ -82,3 +87,126 @@ def draft_falls(table: Table, stays: Table) -> None:
             table.free.append(time)
             question = "Is each row that is kept a fall, and this the time of the fall itself?"
             table.confirm("time", time, question, "name that time, or remove this table")
+
+
+def draft_events(table: Table) -> str:
+    """Returns why the table cannot be a source, if it cannot."""
+    give_times(table, "stop", "retracted")
+    if "time" not in table.columns and "stay" not in table.columns:
+        return "it has neither a stay's id nor a time"
+    table.ask_what_to_keep(WHICH_COUNT, "retracted")
+    table.give("code", code := _code(table))
+    if table.says("drugs"):
+        table.ask_what_to_keep(WHICH_COUNT, "status", "kind", "outcome")
+    elif code:  # in a flowsheet, a column such as `mental_status` is an item
+        table.ask_what_to_keep(WHICH_COUNT, "status")
+    if code:
+        _give_details(table, code)
+        _name_system(table, code)
+    elif items := _items(table):
+        table.free = [column for column in table.free if column not in items]
+        table.settings["wide"] = Guess([c.name for c in items], "a column for each item")
+    else:
+        return "no column holds codes or items"
+    _ask_when_known(table)
+    return ""
+
+
+def _items(table: Table) -> list[Column]:
+    return [c for c in table.others if not c.is_prose and not c.says("id", "ward", "department")]
+
+
+def _code(table: Table) -> Column | None:
+    def rank(column: Column) -> tuple[bool, bool, bool, int]:
+        is_standard = any(_is_named(column.name, system) for system in words().systems)
+        return is_standard, not column.says("label"), not column.says("kind"), column.says("code")
+
+    possible = [
+        column
+        for column in table.others
+        if column.filled > 0.8
+        and column.shaped(r"\d\d?([.,]\d+)?") < 1
+        and column.among(_ANSWERS) < 0.5
+        if not column.says("ward", "department", "system", "status", "stay", "patient")
+    ]
+    if named := [column for column in possible if column.says("code") or rank(column)[0]]:
+        return max(named, key=rank)
+    unnamed = [
+        c for c in _items(table) if c in possible and not c.is_number and not c.says("value")
+    ]
+    is_long = len(_items(table)) == 1 or (len(_items(table)) == 2 and best(table.others, "value"))
+    return unnamed[0] if len(unnamed) == 1 and is_long else None
+
+
+def _give_details(table: Table, code: Column) -> None:
+    table.give("system", best((c for c in table.others if c.has_few_values), "system"))
+    labels = [c for c in table.others if c.says("label") and _repeats(code, c) == _repeats(code)]
+    table.give("label", next(iter(labels), None))
+    table.give("negated", best((c for c in table.others if c.among(_ANSWERS) == 1), "negated"))
+    # Without its value, a record of "confused: no" would read as confusion.
+    unread = _items(table)
+    if table.says("drugs") or table.says("diagnoses"):
+        unread = [c for c in unread if c.among(_ANSWERS) > 0.9 and not c.is_number]
+    values = [column for column in unread if column.says("value")]
+    if len(values) == 1:
+        table.give("value", values[0])
+    elif unread:
+        table.columns["value"] = Ask(
+            f"Does one of these hold each code's value or answer: {names(values or unread)}? "
+            "If so, name it. If not, remove this line."
+        )
+    if (time := table.roles.get("time")) and (recorded := table.roles.get("recorded")):
+        for key in [column for column in table.others if column.says("id") and column.filled == 1]:
+            if _repeats(key, recorded) < _repeats(key, code, time) == _repeats(key):
+                table.confirm("id", key, "Does a later row with the same id correct the earlier?")
+                break
+
+
+def _repeats(*columns: Column) -> int:
+    """How many rows repeat an earlier one in all of these columns."""
+    return int(pd.concat([column.cells for column in columns], axis=1).duplicated().sum())
+
+
+def _is_named(name: str, system: str) -> bool:
+    return bool(strength(name, words().systems[system].names))
+
+
+def _name_system(table: Table, code: Column) -> None:
+    """A system's starter map would misread local codes, so a shape alone is seldom enough."""
+    if "system" in table.roles:
+        return
+    systems = words().systems
+    shares = {name: code.shaped(system.shape) for name, system in systems.items()}
+    named = [n for text in (code.name, table.sample.name) for n in systems if _is_named(text, n)]
+    # Digits alone could be anything.
+    shaped = [name for name in systems if shares[name] >= 0.75 and code.shaped(r"\d+") < 0.5]
+    if name := next(iter(named + shaped), None):
+        sign = f"{shares[name]:.0%} of its codes have that shape"
+        is_plain = shares[name] >= 0.75 and (named or systems[name].telling)
+        question = f"Is the system {name}? {sign}. If so, write that. If not, remove this line."
+        table.settings["system"] = Guess(name, sign) if is_plain else Ask(question)
+        return
+    padded = code.values[code.values.str.startswith("0")]
+    width = max(map(len, code.values))
+    is_distinct = code.values.str.zfill(width).is_unique
+    if code.shaped(r"\d{1,40}") == 1 and set(map(len, padded)) == {width} and is_distinct:
+        table.settings["code_width"] = Guess(str(width), "restores zeros that a spreadsheet drops")
+
+
+def _ask_when_known(table: Table) -> None:
+    code = table.roles.get("code")
+    is_nursing = code and _is_named(code.name, "NANDA-I")
+    says_diagnoses = table.says("diagnoses") or (code and code.says("diagnoses"))
+    are_diagnoses = says_diagnoses and not is_nursing
+    if table.says("last") and are_diagnoses:
+        table.settings["known_at"] = Guess("discharge", "by its name; never an input in its stay")
+    elif "time" not in table.columns:
+        table.settings["known_at"] = Ask(
+            "These rows have no time. Write admission only if every one is known by then. "
+            "Otherwise write discharge."
+        )
+    elif are_diagnoses:
+        table.settings["known_at"] = Ask(
+            "Are any of the diagnoses that are kept coded at discharge, and dated earlier? If so, "
+            "write discharge. If not, remove this line."
+        )

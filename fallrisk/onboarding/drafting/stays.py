@@ -1,10 +1,9 @@
 """The table of stays, and the columns by which other tables point to it."""
 
-from fallrisk.onboarding.drafting.columns import Column
+from fallrisk.onboarding.drafting.columns import Column, says
 from fallrisk.onboarding.drafting.samples import SAMPLED_ROWS, Sample
 from fallrisk.onboarding.drafting.table import Table, best, only
 from fallrisk.onboarding.drafting.text import Guess
-from fallrisk.onboarding.drafting.words import says
 from fallrisk.tables import normalize_text
 
 

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable
 
-from fallrisk.onboarding.drafting.columns import Column
+from fallrisk.onboarding.drafting.columns import WHOLE_NAME, Column, says, words
 from fallrisk.onboarding.drafting.samples import SAMPLED_ROWS, Sample
 from fallrisk.onboarding.drafting.text import Ask, Block, Guess, Value, scalar
-from fallrisk.onboarding.drafting.words import WHOLE_NAME, says, words
 
 
 def best(columns: Iterable[Column], meaning: str, *unless: str) -> Column | None:

@@ -1,1 +1,4 @@
-"""Guesses at what unmapped codes mean, for a person to accept or reject."""
+"""Unmapped codes come in, and map lines go out, for a person to accept or reject.
+
+Start at `review`, which asks `suggester` about each code.
+"""

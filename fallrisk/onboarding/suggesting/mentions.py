@@ -1,14 +1,17 @@
-"""The phrases that a label or a value holds, and whether each is denied."""
+"""The wording of each concept, where a label or a value mentions it, and whether it is negated."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from enum import Enum, auto
-from functools import lru_cache
-from typing import NamedTuple
+from functools import cache, lru_cache
+from typing import Annotated, NamedTuple
 
-from fallrisk.onboarding.suggesting.wording import ConceptWording, wording
-from fallrisk.onboarding.suggesting.words import Found, Phrasebook
-from fallrisk.tables import normalize_text
+from pydantic import BeforeValidator, Field
+
+from fallrisk.concept_maps import DATA, ConceptGraph, guideline_graph
+from fallrisk.onboarding.suggesting.words import Found, Lexicon
+from fallrisk.tables import Settings, normalize_text, read_settings
 
 MOST_CHARACTERS = 500
 _SENTENCE_END = re.compile(
@@ -19,6 +22,71 @@ _DENIED_LIST = re.compile(r"\b(or|nor|denies)\b")
 _CLAUSE_END = re.compile(r",|\bwith\b(?=.*\b(?:no|not)\b)|\band\b(?=.*\b(?:no|not)\b)")
 # A heading such as "mental status / pain" only lists what may come under it.
 _LISTING = re.compile(r" / | and ")
+
+
+def phrases(written: str) -> tuple[str, ...]:
+    return tuple(filter(None, (phrase.strip() for phrase in written.split(";"))))
+
+
+Phrases = Annotated[tuple[str, ...], BeforeValidator(phrases)]
+
+
+class ConceptWording(Settings):
+    """The opening comment of wording.yaml explains each part."""
+
+    says: dict[str, Phrases] = Field(default_factory=dict)
+    names: Phrases = ()
+    answers: dict[str, Phrases] = Field(default_factory=dict)
+    scores: dict[str, dict[str, str]] = Field(default_factory=dict)
+    implies: Phrases = ()
+    unless: Phrases = ()
+    denied: str = ""
+
+
+class Wording(Settings):
+    fillers: Phrases
+    deny_before: Phrases
+    deny_after: Phrases
+    denials: Phrases
+    agreements: Phrases
+    non_answers: Phrases
+    not_findings: Phrases
+    not_doses: Phrases
+    concepts: dict[str, ConceptWording]
+
+
+@cache
+def wording() -> Wording:
+    return read_settings(DATA / "wording.yaml", Wording)
+
+
+def concept_wordings(graph: ConceptGraph) -> dict[str, ConceptWording]:
+    """The file's wording, and for a concept that it lacks, the concept's own words."""
+    defining = {
+        name: set(re.findall(r"[^\W\d_]{6,}|[가-힣]{2,}", normalize_text(concept.definition)))
+        for name, concept in graph.concepts.items()
+    }
+    uses = Counter(word for words in defining.values() for word in words)
+    own = {}
+    for name, concept in graph.concepts.items():
+        if concept.time is None or name in wording().concepts or name in _guideline_drugs():
+            continue
+        names = f"{concept.label}; {name}"
+        if concept.record_states == ("no", "yes"):
+            telling = sorted(word for word in defining[name] if uses[word] == 1)
+            entry: dict[str, object] = {"says": {"yes": ";".join([names, *telling])}}
+        else:
+            entry = {"answers": {state: state for state in concept.states}}
+        own[name] = ConceptWording.model_validate(entry | {"names": names})
+        for item in concept.scale.items if concept.scale else ():
+            item_names = f"{concept.label} {item}; {name} {item}"
+            own[f"{name}.{item}"] = ConceptWording.model_validate({"names": item_names})
+    return wording().concepts | own
+
+
+def _guideline_drugs() -> set[str]:
+    """These have their wording in the table of drugs."""
+    return {name for name, c in guideline_graph().concepts.items() if c.group == "medication"}
 
 
 class Role(Enum):
@@ -58,7 +126,7 @@ class Mention(NamedTuple):
 
 class MentionFinder:
     def __init__(self, concepts: Mapping[str, ConceptWording]) -> None:
-        self._book = Phrasebook(_senses(concepts), wording().fillers)
+        self._lexicon = Lexicon(_senses(concepts), wording().fillers)
         self.mentions = lru_cache(maxsize=4096)(self._mentions)
 
     def _mentions(self, text: str) -> list[Mention]:
@@ -66,10 +134,10 @@ class MentionFinder:
         text = "|".join([*(part for part in headings if not _LISTING.search(part)), last])
         mentions = []
         for position, clause in enumerate(_clauses(text)):
-            words = self._book.words(clause)
-            found = self._book.find(words)
+            words = self._lexicon.words(clause)
+            found = self._lexicon.find(words)
             for phrase in found:
-                if not any(_swallows(other, phrase) for other in found):
+                if not any(_subsumes(other, phrase) for other in found):
                     mentions.append(
                         Mention(
                             *phrase.meaning,
@@ -87,7 +155,7 @@ def _clauses(text: str) -> Iterator[str]:
         yield from [sentence] if _DENIED_LIST.search(sentence) else _CLAUSE_END.split(sentence)
 
 
-def _swallows(longer: Found[Sense], shorter: Found[Sense]) -> bool:
+def _subsumes(longer: Found[Sense], shorter: Found[Sense]) -> bool:
     """A phrase within a longer one of its kind has no say: "walks" in "walks occasionally"."""
     outer, inner = longer.meaning, shorter.meaning
     if not shorter.places < longer.places:

@@ -29,7 +29,7 @@ class Found(NamedTuple, Generic[Meaning]):
     places: frozenset[int]
 
 
-class Phrasebook(Generic[Meaning]):
+class Lexicon(Generic[Meaning]):
     """Phrases, each with its meanings."""
 
     def __init__(self, phrases: Iterable[tuple[str, Meaning]], fillers: Iterable[str] = ()) -> None:
@@ -37,9 +37,7 @@ class Phrasebook(Generic[Meaning]):
         self._by_first_word = defaultdict(list)
         known = set()
         for phrase, meaning in phrases:
-            if words := [
-                w for w in _PHRASE_WORD.findall(normalize_text(phrase)) if w not in self._fillers
-            ]:
+            if words := self._without_fillers(_PHRASE_WORD.findall(normalize_text(phrase))):
                 self._by_first_word[words[0]].append((words, meaning))
                 known.update(words)
         self._known = known
@@ -50,9 +48,10 @@ class Phrasebook(Generic[Meaning]):
         self._readings = cache(self._known_as)
 
     def words(self, text: str) -> list[str]:
-        return [w for w in self._word.findall(normalize_text(text)) if w not in self._fillers][
-            :MOST_WORDS
-        ]
+        return self._without_fillers(self._word.findall(normalize_text(text)))[:MOST_WORDS]
+
+    def _without_fillers(self, words: list[str]) -> list[str]:
+        return [word for word in words if word not in self._fillers]
 
     def find(self, words: list[str]) -> list[Found[Meaning]]:
         places = defaultdict(list)
@@ -78,8 +77,6 @@ class Phrasebook(Generic[Meaning]):
         if known or len(word) < _SHORTEST_MISSPELT:
             return known
         slips = process.extract(word, self._long, scorer=OSA.distance, score_cutoff=1)
-        # Exports cut long names short.
-        near = {w for w, _, _ in slips if w[0] == word[0]} or {
-            w for w in self._long if w.startswith(word)
-        }
+        near = {w for w, _, _ in slips if w[0] == word[0]}
+        near = near or {w for w in self._long if w.startswith(word)}  # exports cut long names short
         return list(near) if len(near) == 1 else []

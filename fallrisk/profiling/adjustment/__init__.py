@@ -1,4 +1,4 @@
-"""Comparing units after allowing for their patients' risks."""
+"""A table of patients comes in, and units' risk-adjusted ratios go out. Start at `models`."""
 
 import lazy_loader
 

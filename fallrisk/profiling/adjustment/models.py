@@ -8,13 +8,13 @@ import pandas as pd
 from scipy.special import expit, ndtr, ndtri
 
 from fallrisk.arrays import Floats, Ints
-from fallrisk.errors import listing
 from fallrisk.metrics import poisson_interval
+from fallrisk.profiling.adjustment.eligibility import Eligibility, Selection, apply_eligibility
 from fallrisk.profiling.adjustment.fixed_effects import fixed_effects
-from fallrisk.profiling.adjustment.intake import Eligibility, Intake, take_in
 from fallrisk.profiling.cards.funnels import POSITIONS, Funnel
 from fallrisk.profiling.cards.report_cards import BETTER, NOT_ASSESSABLE, UNCLEAR, WORSE
 from fallrisk.profiling.indicators.families import GAMMA
+from fallrisk.profiling.notices import ComparisonNote
 from fallrisk.progress import announce
 from fallrisk.regression.formulas import Cases, Design, parse_formula
 from fallrisk.regression.likelihood import LogisticFit, RandomInterceptFit, fit_random_intercept
@@ -83,41 +83,35 @@ def adjust(
 ) -> Adjustment:
     """Compare the units of a table of patients, allowing for the formula's covariates."""
     parsed = parse_formula(formula)
-    intake = take_in(table, parsed, unit, eligibility or Eligibility())
-    cases = intake.cases(parsed)
-    adjustment = fit_models(intake, cases)
+    selection = apply_eligibility(table, parsed, unit, eligibility or Eligibility())
+    cases = selection.cases(parsed)
+    adjustment = fit_models(selection, cases)
     announce("Comparing each unit with the others")
-    effect, se = fixed_effects(cases, intake.positions(cases), adjustment.fit.standard)
+    effect, se = fixed_effects(cases, selection.positions(cases), adjustment.fit.standard)
     flags = _flags(effect - _Z * se, effect + _Z * se, 0)
     columns = {"fixed_effect": effect, "fixed_effect_se": se, "fixed_effect_flag": flags}
-    units = adjustment.units.join(pd.DataFrame(columns, index=intake.assessable.index))
+    units = adjustment.units.join(pd.DataFrame(columns, index=selection.assessable.index))
     notes = adjustment.notes.copy()
-    if len(lacking := intake.assessable[np.isnan(effect)]):
-        notes.append(
-            f"No finite fixed effect exists for {listing(lacking, most=5)} ({len(lacking):,} in "
-            "all), as when all of a unit's patients had the same outcome. The other measures hold."
-        )
+    if len(lacking := selection.assessable[np.isnan(effect)]):
+        notes.append(str(ComparisonNote.NO_FIXED_EFFECT(count=len(lacking), units=list(lacking))))
     adjustment = replace(adjustment, units=units, notes=notes, higher_is_better=higher_is_better)
     units.insert(1, "verdict", adjustment.verdicts("shrunken_oe_flag"))
     units["reason"] = units.pop("reason")
     return adjustment
 
 
-def fit_models(intake: Intake, cases: Cases) -> Adjustment:
+def fit_models(selection: Selection, cases: Cases) -> Adjustment:
     """All but the fixed effects, which need a refit for each unit."""
     announce("Fitting the models")
-    units, assessable = intake.positions(cases), intake.assessable
+    units, assessable = selection.positions(cases), selection.assessable
     fit = fit_random_intercept(cases.matrix, cases.events, cases.trials, units)
     columns = _standard(cases, units, fit.standard) | _shrunken(cases, units, fit)
     results = pd.DataFrame(columns, index=assessable.index)
-    roster = intake.roster.join(results.astype({"cases": "Int64", "observed": "Int64"}))
-    notes = [*intake.notes, *cases.notes, *cases.design.notes]
+    roster = selection.roster.join(results.astype({"cases": "Int64", "observed": "Int64"}))
+    notes = [*map(str, selection.notices), *cases.notes, *cases.design.notes]
     notes += fit.standard.notes(cases.design.names)
     if len(assessable) < _FEW_UNITS:
-        notes.append(
-            f"With only {len(assessable)} units, the variation between them is poorly estimated, "
-            "and the shrunken intervals may be too narrow."
-        )
+        notes.append(str(ComparisonNote.FEW_UNITS(count=len(assessable))))
     return Adjustment(roster, cases.design, fit, _unit_level_terms(cases, units), notes)
 
 
@@ -173,9 +167,8 @@ def _judged(name: str, lower: Floats, upper: Floats) -> dict[str, Any]:
 
 
 def _flags(lower: Floats, upper: Floats, null: float) -> pd.Categorical:
-    return categorical(
-        np.select([upper < null, lower > null, np.isnan(lower)], [0, 2, 3], 1), FLAGS
-    )
+    codes = np.select([upper < null, lower > null, np.isnan(lower)], [0, 2, 3], 1)
+    return categorical(codes, FLAGS)
 
 
 def _unit_level_terms(cases: Cases, units: Ints) -> list[str]:

@@ -10,8 +10,9 @@ from scipy.special import expit
 from fallrisk.arrays import Bools, Floats
 from fallrisk.errors import InputError
 from fallrisk.metrics import Resamples, poisson_interval, ranking_measures, scoring_rules
-from fallrisk.profiling.adjustment.intake import Eligibility, Intake, take_in
+from fallrisk.profiling.adjustment.eligibility import Eligibility, Selection, apply_eligibility
 from fallrisk.profiling.adjustment.models import FLAGS, Adjustment, fit_models, unit_sums
+from fallrisk.profiling.notices import ComparisonNote
 from fallrisk.progress import within
 from fallrisk.regression.formulas import Cases, parse_formula
 from fallrisk.tables import normalize_text
@@ -42,7 +43,8 @@ def validate_adjustment(
     """Fit the earlier patients of the units that are eligible in both, and predict the later."""
     parsed = parse_formula(formula)
     first, second = (
-        take_in(table, parsed, unit, eligibility or Eligibility()) for table in (earlier, later)
+        apply_eligibility(table, parsed, unit, eligibility or Eligibility())
+        for table in (earlier, later)
     )
     first, second = _shared(first, second), _shared(second, first)
     with within("Earlier period"):
@@ -81,23 +83,17 @@ def validate_adjustment(
     notes += [
         f"Validation, later period: {note}" for note in dict.fromkeys(after.notes + cases.notes)
     ]
-    for rows, remark in (
-        (risks[STANDARD] > 1, "over 1, and is not capped"),
-        (risks[STANDARD] == 0, "0, as their unit had no earlier event"),
-    ):
+    odd = {ComparisonNote.OVER_ONE: risks[STANDARD] > 1, ComparisonNote.ZERO: risks[STANDARD] == 0}
+    for kind, rows in odd.items():
         if count := cases.trials[rows].sum():
-            notes.append(f"For {count:,.0f} later patients, the standard forecast is {remark}.")
+            notes.append(str(kind(count=round(count))))
     return Validation(pd.DataFrame(measures), forecasts, *_stability(before, after), notes)
 
 
-def _shared(intake: Intake, other: Intake) -> Intake:
-    alone = (
-        ~intake.roster["unit"]
-        .map(normalize_text)
-        .isin(other.assessable.map(normalize_text))
-        .to_numpy()
-    )
-    return intake.without_units(alone, "not assessable in the other period")
+def _shared(selection: Selection, other: Selection) -> Selection:
+    names = selection.roster["unit"].map(normalize_text)
+    alone = ~names.isin(other.assessable.map(normalize_text)).to_numpy()
+    return selection.without_units(alone, "not assessable in the other period")
 
 
 def _unit_measures(forecasts: pd.DataFrame, model: str) -> dict[str, float]:
@@ -106,19 +102,20 @@ def _unit_measures(forecasts: pd.DataFrame, model: str) -> dict[str, float]:
     errors = np.abs(observed - both) / cases
     lower, upper = poisson_interval(observed)
     covered = (lower <= both) & (both <= upper)
-    disagreeing = covered[0][covered[0] != covered[1]]
     return {
         "mae": errors[0].mean(),
         "rmse": np.sqrt((errors[0] ** 2).mean()),
         "coverage": covered[0].mean(),
         "mae_p": _paired_p(errors),
         "rmse_p": _paired_p(errors**2),
-        "coverage_p": (
-            stats.binomtest(int(disagreeing.sum()), len(disagreeing)).pvalue
-            if len(disagreeing)
-            else np.nan
-        ),
+        "coverage_p": _mcnemar_p(covered),
     }
+
+
+def _mcnemar_p(pairs: Bools) -> float:
+    if not len(discordant := pairs[0][pairs[0] != pairs[1]]):
+        return np.nan
+    return float(stats.binomtest(int(discordant.sum()), len(discordant)).pvalue)
 
 
 def _paired_p(pairs: Floats) -> float:

@@ -61,14 +61,9 @@ def validation_summary(validation: Validation) -> list[str]:
     ]
     for model, name in {STANDARD: "The standard model", CASE_MIX: "Case mix alone"}.items():
         verdict = "worse" if errors[model] > errors[MULTILEVEL] else "better"
-        sentences.append(
-            f"{name} missed by {100 * errors[model]:.2f}: "
-            + (
-                f"{verdict} ({_p_text(p_values[model])})."
-                if p_values[model] < SIGNIFICANT
-                else "no clear difference."
-            )
-        )
+        p = p_values[model]
+        finding = f"{verdict} ({_p_text(p)})" if p < SIGNIFICANT else "no clear difference"
+        sentences.append(f"{name} missed by {100 * errors[model]:.2f}: {finding}.")
     return sentences
 
 

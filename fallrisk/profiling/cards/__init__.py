@@ -1,4 +1,4 @@
-"""TODO"""
+"""Units' figures come in, and shrunken estimates and verdicts go out. Start at `report_cards`."""
 
 import lazy_loader
 

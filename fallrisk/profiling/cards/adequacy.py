@@ -10,7 +10,7 @@ from fallrisk.profiling.cards.peers import CERTAIN, compare
 from fallrisk.profiling.cards.priors import PRIORS, choose_prior, moment_prior
 from fallrisk.profiling.cards.report_cards import Cards
 from fallrisk.profiling.indicators.families import BETA, NORMAL
-from fallrisk.profiling.indicators.unit_table import models
+from fallrisk.profiling.indicators.unit_table import peer_groups
 from fallrisk.progress import announce
 
 _DRAWS = 4000
@@ -26,7 +26,7 @@ def compare_priors(cards: Cards) -> pd.DataFrame:
     The last row of each is the rule that the cards replace, which flags most units.
     """
     rows = []
-    for labels, at in models(cards.units):
+    for labels, at in peer_groups(cards.units):
         totals, sizes = cards.totals[at], cards.sizes[at]
         for prior in PRIORS:
             announce(" ".join([f"Trying the {prior} prior", *labels.values()]))
@@ -58,7 +58,7 @@ def prior_quantiles(cards: Cards) -> pd.DataFrame:
     prior is left out.
     """
     family, rows = cards.measure.family, []
-    for labels, at in models(cards.units):
+    for labels, at in peer_groups(cards.units):
         announce(" ".join(["Subsampling the units", *labels.values()]))
         shuffled = np.random.default_rng(0).permutation(at)
         for count in (count for count in _SUBSAMPLES if count <= len(at)):

@@ -1,7 +1,7 @@
 """Funnel limits: how far from the centre chance alone takes a unit of each size.
 
-Overdispersion is Spiegelhalter's additive model: Winsorised z-scores, on a scale where the noise
-is even, give DerSimonian and Laird's variance between units.
+Overdispersion is Spiegelhalter's additive model: Winsorised z-scores, on a variance-stabilised
+scale, give DerSimonian and Laird's variance between units.
 """
 
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ _WINSORISED = 0.1
 
 @dataclass(frozen=True)
 class Funnel:
-    """`between` is the variance between units, on the even scale. At 0 the limits are exact."""
+    """`between` is the variance between units, once stabilised. At 0 the limits are exact."""
 
     family: Family
     centre: float
@@ -29,7 +29,9 @@ class Funnel:
     def widened(self, totals: Floats, sizes: Floats) -> "Funnel":
         """With the overdispersion that these units show."""
         count, precisions = len(sizes), 1 / self._noise(sizes)
-        scores = (self._even(totals / sizes) - self._even(self.centre)) * np.sqrt(precisions)
+        scores = (self._stabilised(totals / sizes) - self._stabilised(self.centre)) * np.sqrt(
+            precisions
+        )
         scores = scores.clip(*np.quantile(scores, [_WINSORISED, 1 - _WINSORISED]))
         excess = (scores**2).sum() - (count - 1)
         if count < 2 or excess <= 0:
@@ -70,21 +72,21 @@ class Funnel:
 
     def _wide(self, tail: float, sizes: Floats) -> tuple[Values, Values]:
         reach = -special.ndtri(tail) * np.sqrt(self._noise(sizes) + self.between)
-        centre = self._even(self.centre)
-        return self._uneven(centre - reach), self._uneven(centre + reach)
+        centre = self._stabilised(self.centre)
+        return self._unstabilised(centre - reach), self._unstabilised(centre + reach)
 
     def _noise(self, sizes: Floats) -> Floats:
         return (1 if self.family is NORMAL else 0.25) / sizes
 
-    def _even(self, value: Values) -> Values:
+    def _stabilised(self, value: Values) -> Values:
         if self.family is NORMAL:
             return value
         return np.arcsin(np.sqrt(value)) if self.family is BETA else np.sqrt(value)
 
-    def _uneven(self, even: Floats) -> Values:
+    def _unstabilised(self, value: Floats) -> Values:
         if self.family is NORMAL:
-            return even
-        return np.sin(even.clip(0, np.pi / 2)) ** 2 if self.family is BETA else even.clip(0) ** 2
+            return value
+        return np.sin(value.clip(0, np.pi / 2)) ** 2 if self.family is BETA else value.clip(0) ** 2
 
 
 def variation_p(family: Family, totals: Floats, sizes: Floats) -> float:

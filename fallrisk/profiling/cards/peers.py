@@ -5,10 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fallrisk.arrays import Floats
+from fallrisk.notices import Notice
 from fallrisk.profiling.cards.funnels import Funnel, variation_p
 from fallrisk.profiling.cards.mixture import Mixture
 from fallrisk.profiling.cards.priors import Benchmark, PriorName, choose_prior
 from fallrisk.profiling.indicators.families import Family
+from fallrisk.profiling.notices import ComparisonNote
 
 CERTAIN = 0.95
 SIGNIFICANT = 0.05
@@ -18,7 +20,7 @@ class Comparison(NamedTuple):
     units: dict[str, Any]  # arrays, with NaN where a value cannot be computed
     group: dict[str, Any]
     prior: Mixture
-    remarks: list[str]
+    notices: list[Notice]
 
 
 def compare(
@@ -29,26 +31,26 @@ def compare(
     target: float | None = None,
 ) -> Comparison:
     prior = choose_prior(family, totals, sizes, wanted)
-    remarks = [prior.remark] if prior.remark else []
+    notices = [prior.notice] if prior.notice else []
     # Counts repeat, so each distinct pair of total and size is worked out once.
     pairs, pair = np.unique(totals + 1j * sizes, return_inverse=True)
     posterior = prior.mixture.given(pairs.real, pairs.imag)
     if prior.name == "flat" and (improper := family.noise(pairs.real / pairs.imag) == 0).any():
         posterior.total[improper] = np.nan
-        remarks.append("The flat prior has no answer for a unit with no events, or nothing else.")
+        notices.append(ComparisonNote.IMPROPER())
     pooled = float(totals.sum() / sizes.sum())
     outside = prior.average if prior.name == "published" and target is None else target
     benchmark = prior.average if outside is None else outside
     below = posterior.cdf(prior.averages if outside is None else outside)
     if outside is None and len(sizes) == 1:
         below[:] = np.nan
-        remarks.append("A unit without peers is not compared. Give a target or a benchmark.")
+        notices.append(ComparisonNote.NO_PEERS())
     elif outside is None and not family.noise(pooled):
         below[:] = np.nan
-        remarks.append("Every outcome was the same, so there is nothing to compare units by.")
+        notices.append(ComparisonNote.ALL_THE_SAME())
     p_value = variation_p(family, totals, sizes)
     if p_value >= SIGNIFICANT and len(sizes) > 1:
-        remarks.append("No between-unit variation was detected beyond chance, so do not rank them.")
+        notices.append(ComparisonNote.NO_VARIATION())
     funnel = Funnel(family, pooled if outside is None else outside)
     # A shift of all units from an outside value is no overdispersion.
     wide = Funnel(family, funnel.centre, Funnel(family, pooled).widened(totals, sizes).between)
@@ -73,4 +75,4 @@ def compare(
         "funnel_centre": funnel.centre,
         "funnel_between": wide.between,
     }
-    return Comparison(units, group, prior.mixture, remarks)
+    return Comparison(units, group, prior.mixture, notices)

@@ -6,9 +6,11 @@ import numpy as np
 
 from fallrisk.arrays import Floats
 from fallrisk.errors import InputError, suggestion
+from fallrisk.notices import Notice
 from fallrisk.profiling.cards.mixture import Mixture
 from fallrisk.profiling.cards.quadrature import hyperposterior
 from fallrisk.profiling.indicators.families import BETA, NORMAL, Family, Values
+from fallrisk.profiling.notices import ComparisonNote
 
 PriorName = Literal["hierarchical", "full", "moment", "corrected", "flat"]
 PRIORS: tuple[PriorName, ...] = get_args(PriorName)
@@ -29,13 +31,13 @@ class Prior(NamedTuple):
     mixture: Mixture
     average: float  # the benchmark that a card shows
     averages: Values  # what true values are compared with: that, or each component's own mean
-    remark: str = ""
+    notice: Notice | None = None
 
 
 def choose_prior(
     family: Family, totals: Floats, sizes: Floats, wanted: PriorName | Benchmark
 ) -> Prior:
-    """The prior that was asked for or, with a remark, the nearest one that these data allow."""
+    """The prior that was asked for or, with a notice, the nearest one that these data allow."""
     if isinstance(wanted, Benchmark):
         if (mixture := matching(family, *wanted)) is None:
             raise InputError(
@@ -51,19 +53,19 @@ def choose_prior(
     if wanted == "flat":
         return Prior(wanted, _single(family, 0, 0), average, average)
     if not family.noise(average):
-        remark = f"The {wanted} prior needs both outcomes to occur, so the default is used."
-        return _hierarchical(family, totals, sizes)._replace(remark=remark)
-    remark = ""
+        default = _hierarchical(family, totals, sizes)
+        return default._replace(notice=ComparisonNote.ONE_OUTCOME(prior=wanted))
+    notice = None
     if wanted != "full":
         if len(totals) < FEWEST_FOR_MOMENTS:
-            remark = f"The {wanted} prior needs {FEWEST_FOR_MOMENTS} units, so full Bayes is used."
+            notice = ComparisonNote.FEW_FOR_MOMENTS(count=FEWEST_FOR_MOMENTS, prior=wanted)
         elif mixture := moment_prior(family, totals, sizes, corrected=wanted == "corrected"):
             return Prior(wanted, mixture, average, average)
         else:
-            remark = f"No {wanted} prior has these units' variance, so full Bayes is used."
+            notice = ComparisonNote.NO_MOMENT_PRIOR(prior=wanted)
     typical = _typical_size(family, totals, sizes)
     mixture = hyperposterior(family, totals, sizes, family.published_hyperprior, typical)
-    return Prior("full", mixture, average, average, remark)
+    return Prior("full", mixture, average, average, notice)
 
 
 def moment_prior(

@@ -61,9 +61,10 @@ def hyperposterior(
     linked, inner = _gauss(*over_means(log_sizes[0]), order if order > 4 else 2)
     weights = outer.T * inner
     size = np.broadcast_to(np.exp(log_sizes.T), weights.shape)
-    kept = weights > 1e-9
+    matters = weights > 1e-9
     total = family.unlink(linked) * size
-    return Mixture(family, total[kept][None], size[kept][None], weights[kept] / weights[kept].sum())
+    weights = weights[matters]
+    return Mixture(family, total[matters][None], size[matters][None], weights / weights.sum())
 
 
 def _zoom(

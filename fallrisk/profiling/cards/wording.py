@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from fallrisk.errors import listing
+from fallrisk.profiling.cards.funnels import POSITIONS
 from fallrisk.profiling.cards.peers import CERTAIN, SIGNIFICANT
-from fallrisk.profiling.cards.report_cards import Cards
-from fallrisk.profiling.indicators.measures import MEAN, PROPORTION, RATE, RATIO, Measure
+from fallrisk.profiling.cards.report_cards import BETTER, FLAGGED, UNCLEAR, WORSE, Cards
+from fallrisk.profiling.indicators.families import MEAN, PROPORTION, RATE, RATIO, Measure
 
 _SEEN = {
     RATE: "{events:,.0f} in {days:,.0f} days, or {value} per 1,000 days.",
@@ -37,13 +38,13 @@ def summary(cards: Cards, group: Mapping[Any, Any], units: pd.DataFrame, style: 
             f"No between-unit variation was detected: the {count:,} units differ no more than "
             "chance allows, so they are not ranked."
         )
-    for verdict in ("worse", "better"):
+    for verdict in (WORSE, BETTER):
         if len(names := units["unit"][units["verdict"] == verdict]):
             sentences.append(
                 f"Probably {verdict} than the benchmark: {listing(names, most=6)} "
                 f"({len(names):,} of {count:,})."
             )
-    if not units["verdict"].isin(["better", "worse"]).any():
+    if not units["verdict"].isin(FLAGGED).any():
         sentences.append("No unit is clearly better or worse than the benchmark.")
     direction = "Higher" if cards.higher_is_better else "Lower"
     benchmark = f"{group['benchmark']:{style}} ({cards.measure.label})"
@@ -69,10 +70,10 @@ def card_text(cards: Cards, row: Mapping[Any, Any], style: str) -> str:
         text += f" The chance that this is better than the benchmark, {benchmark}, is {chance}."
     if is_shown and not row["lower"] <= row["observed"] <= row["upper"]:
         text += " The observed figure is outside that range because part of it is probably chance."
-    if row["verdict"] == "no clear difference" and "99.8" in row["funnel_overdispersed"]:
+    if row["verdict"] == UNCLEAR and row["funnel_overdispersed"] in (POSITIONS[0], POSITIONS[-1]):
         text += " Still, it lies outside the funnel's outer limits, and deserves a look."
     if abs((smoothed := row.get("smoothed_quality_index", np.nan)) - 0.5) > CERTAIN - 0.5:
-        verdict = "better" if smoothed > CERTAIN else "worse"
+        verdict = BETTER if smoothed > CERTAIN else WORSE
         if verdict != row["verdict"]:
             text += f" Counting earlier periods too, it is probably {verdict} than the benchmark."
     return text

@@ -1,4 +1,4 @@
-"""TODO"""
+"""A user's table comes in, and checked figures for each unit go out. Start at `unit_table`."""
 
 import lazy_loader
 

@@ -1,2 +1,2 @@
-from .families import GAMMA as GAMMA
-from .measures import MEAN as MEAN, PROPORTION as PROPORTION, RATIO as RATIO
+from .families import GAMMA as GAMMA, MEAN as MEAN, PROPORTION as PROPORTION, RATIO as RATIO
+from .unit_table import KEYS as KEYS

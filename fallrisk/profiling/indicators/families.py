@@ -1,4 +1,4 @@
-"""The three conjugate families, in one notation.
+"""The three conjugate families, in one notation, and the kinds of indicator that use them.
 
 Data, priors and posteriors are each a `total` and a `size`, whose ratio is the mean, so that
 updating a prior is adding. For counts these are events and exposure. For scores, `size` is the
@@ -7,12 +7,14 @@ precision, which leaves the family with no parameter of its own.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 from scipy import special, stats
 
 from fallrisk.arrays import Floats
+from fallrisk.errors import InputError
 
 # NumPy broadcasts numbers and arrays alike.
 Values = Any
@@ -211,3 +213,28 @@ class Normal(Family):
 
 
 GAMMA, BETA, NORMAL = Gamma(), Beta(), Normal()
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A kind of indicator, and how it is spoken of."""
+
+    kind: Literal["rate", "proportion", "ratio", "mean"]
+    family: Family
+    volume: str  # the column that says how large a unit is
+    per: int  # how much of that volume a value is given for
+    label: str
+    volume_style: str = ",.0f"
+
+    def check_target(self, target: float) -> None:
+        low, high = self.family.support
+        if not low < target < high:
+            scale = "between 0 and 1, such as 0.15" if self.family is BETA else "above 0"
+            raise InputError(f"A target of {target:g} cannot be used. Give a number {scale}.")
+
+
+RATE = Measure("rate", GAMMA, "days", 1000, "per 1,000 days")
+PROPORTION = Measure("proportion", BETA, "cases", 1, "share of cases")
+RATIO = Measure("ratio", GAMMA, "expected", 1, "observed / expected", ",.2f")
+MEAN = Measure("mean", NORMAL, "respondents", 1, "mean score")
+MEASURES = {measure.kind: measure for measure in (RATE, PROPORTION, RATIO, MEAN)}

@@ -1,16 +1,16 @@
-"""The figures that units return, checked and brought to one row a unit, period and indicator."""
+"""A table of units' figures, checked and brought to one row a unit, period and indicator."""
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from fallrisk.arrays import Bools, Ints
 from fallrisk.errors import InputError, listing, suggestion
-from fallrisk.profiling.indicators.measures import MEAN, PROPORTION, Measure
-from fallrisk.profiling.indicators.unit_names import TOTAL, find_totals, one_spelling
+from fallrisk.notices import Notice
+from fallrisk.profiling.indicators.families import MEAN, PROPORTION, Measure
+from fallrisk.profiling.notices import TableNote
 from fallrisk.tables import as_numbers, as_text, categorical, find_column, location, normalize_text
 
 LARGEST = 1e9
@@ -18,17 +18,18 @@ SMALLEST_VOLUME = 1e-9
 KEYS = ("indicator", "group", "period")
 _LABELS = ("unit", *KEYS)
 _WHOLE = ("events", "cases", "respondents")
+TOTAL = "a total, and no unit"
+_TOTALS = ("total", "totals", "grand total")
+_ROUNDING = 0.99
 
 
-class Returns(NamedTuple):
-    rows: pd.DataFrame  # labels, numbers, and the `reason` why a row cannot be assessed, if any
-    notes: list[str]
-
-
-def read_returns(
+def read_unit_table(
     table: pd.DataFrame, measure: Measure, columns: Mapping[str, str | None]
-) -> Returns:
-    """`columns` gives the table's name for each of ours that it has."""
+) -> tuple[pd.DataFrame, list[Notice]]:
+    """Each row's labels and numbers, and the `reason` why it cannot be assessed, if any.
+
+    `columns` gives the table's name for each of ours that it has.
+    """
     cells = {role: _column(table, name) for role, name in columns.items() if name is not None}
     if len({cell.name for cell in cells.values()}) < len(cells):
         raise InputError(
@@ -46,9 +47,8 @@ def read_returns(
         for wrong, fault in _faults(rows, role, measure):
             _refuse(cell, wrong & ~is_total, fault)
     if totals:
-        notes.append(
-            f"Left out {is_total.sum():,} of {len(rows):,} rows: {TOTAL} ({listing(totals)})."
-        )
+        reason = f"{TOTAL} ({listing(totals)})"
+        notes.append(TableNote.ROWS_LEFT_OUT(count=is_total.sum(), total=len(rows), reason=reason))
     repeated = rows.duplicated(labels).to_numpy() & ~is_total
     rows = rows[~is_total]
     if repeated.any():
@@ -64,10 +64,10 @@ def read_returns(
         raise InputError(
             f"{location(table)}: no row has figures to assess. Check the columns named."
         )
-    return Returns(rows, notes)
+    return rows, notes
 
 
-def models(rows: pd.DataFrame) -> Iterator[tuple[dict[str, str], Ints]]:
+def peer_groups(rows: pd.DataFrame) -> Iterator[tuple[dict[str, str], Ints]]:
     """The labels and positions of each set of assessable rows that are compared together."""
     keys, usable = [key for key in KEYS if key in rows], np.flatnonzero(rows["reason"].isna())
     if not keys:
@@ -109,19 +109,17 @@ def _faults(rows: pd.DataFrame, role: str, measure: Measure) -> list[tuple[Bools
     return faults
 
 
-def _added(rows: pd.DataFrame, labels: list[str], notes: list[str]) -> pd.DataFrame:
+def _added(rows: pd.DataFrame, labels: list[str], notes: list[Notice]) -> pd.DataFrame:
     numbers = [role for role in rows if role not in labels]
     partial = rows[numbers].isna().any(axis=1)
     rows.loc[partial, numbers] = np.nan  # days whose events are unknown would lower the rate
     added = rows.groupby(labels, sort=False, observed=True).sum(min_count=1).reset_index()
-    notes.append(
-        f"Some units have several rows, which are added up: {len(rows):,} rows make {len(added):,}."
-        + (f" Rows with an empty cell are left out ({partial.sum():,})." if partial.any() else "")
-    )
+    kind = TableNote.ADDED_IN_PART if partial.any() else TableNote.ADDED
+    notes.append(kind(count=len(rows), sums=len(added), partial=partial.sum()))
     return added
 
 
-def _in_order(periods: list[str], notes: list[str]) -> list[str]:
+def _in_order(periods: list[str], notes: list[Notice]) -> list[str]:
     """By their numbers, the year first, where that leaves no doubt. Else as the table has them."""
     numbers = {period: re.findall(r"\d+", period) for period in periods}
     alike = len({re.sub(r"\d+", "#", normalize_text(period)) for period in periods}) == 1
@@ -130,14 +128,11 @@ def _in_order(periods: list[str], notes: list[str]) -> list[str]:
     if alike and all(len(found) == 2 and len(found[1]) == 4 for found in numbers.values()):
         return sorted(periods, key=lambda period: [*map(int, numbers[period][::-1])])
     if len(periods) > 1:
-        notes.append(
-            f"Periods are taken in the table's order: {listing(periods)}. If that is not the order "
-            "of time, write them like 2026-Q1 or 2026-03."
-        )
+        notes.append(TableNote.PERIOD_ORDER(periods=periods))
     return periods
 
 
-def _reasons(rows: pd.DataFrame, measure: Measure, notes: list[str]) -> pd.Categorical:
+def _reasons(rows: pd.DataFrame, measure: Measure, notes: list[Notice]) -> pd.Categorical:
     needed = ["mean" if measure is MEAN else "events", measure.volume]
     faults = {
         "a figure is missing": rows[needed].isna().any(axis=1),
@@ -146,6 +141,28 @@ def _reasons(rows: pd.DataFrame, measure: Measure, notes: list[str]) -> pd.Categ
     codes = np.select(list(faults.values()), range(len(faults)), -1)
     for code, reason in enumerate(faults):
         if len(units := rows["unit"][codes == code]):
-            names = listing(units.unique(), most=5)
-            notes.append(f"Not assessable: {names} ({len(units):,} in all), as {reason}.")
+            names = list(units.unique())
+            notes.append(TableNote.NOT_ASSESSABLE(count=len(units), units=names, reason=reason))
     return categorical(codes, faults)
+
+
+def one_spelling(names: pd.Categorical) -> tuple[pd.Categorical, list[Notice]]:
+    """Letter case and spacing make no new unit. The first spelling stands for the others."""
+    spellings = names.categories
+    merged = pd.factorize(spellings.map(normalize_text))[0]
+    is_first = ~pd.Index(merged).duplicated()
+    if is_first.all():
+        return names, []
+    note = TableNote.SPELLINGS(units=list(spellings[is_first][np.unique(merged[~is_first])]))
+    return categorical(np.append(merged, -1)[names.codes], spellings[is_first]), [note]
+
+
+def find_totals(names: pd.Categorical, counts: pd.DataFrame) -> tuple[list[str], list[Notice]]:
+    """The names that say `Total` and whose counts are large enough for it, and a note of others."""
+    named = [name for name in names.categories if normalize_text(name) in _TOTALS]
+    if not named or (others := counts[~names.isin(named)]).empty:
+        return [], []
+    least = _ROUNDING * others.sum()
+    units = [name for name in named if (counts[names == name].sum(min_count=1) < least).any()]
+    notes = [TableNote.NOT_A_TOTAL(unit=name) for name in units]
+    return [name for name in named if name not in units], notes

@@ -1,4 +1,4 @@
-"""TODO"""
+"""Units' figures and a target come in, and three rules' flags go out. Start at `rules`."""
 
 import lazy_loader
 

@@ -8,8 +8,9 @@ import pandas as pd
 
 from fallrisk.arrays import Floats, Ints
 from fallrisk.errors import InputError
-from fallrisk.profiling.indicators.measures import PROPORTION, RATE, RATIO
-from fallrisk.profiling.indicators.unit_table import models, read_returns
+from fallrisk.profiling.indicators.families import PROPORTION, RATE, RATIO
+from fallrisk.profiling.indicators.unit_table import peer_groups, read_unit_table
+from fallrisk.profiling.notices import ComparisonNote
 from fallrisk.profiling.outliers.rules import RULES, Rules
 from fallrisk.progress import announce
 
@@ -59,13 +60,12 @@ def find_outliers(
     columns = {"unit": unit, "events": events, measure.volume: volume, "confirmed": confirmed}
     columns |= {"indicator": indicator, "group": group, "period": period}
     columns["target"] = target if isinstance(target, str) else None
-    rows, notes = read_returns(table, measure, columns)
-    rows["observed"] = (rows["events"] / rows[measure.volume] * measure.per).where(
-        rows["reason"].isna()
-    )
+    rows, notes = read_unit_table(table, measure, columns)
+    observed = rows["events"] / rows[measure.volume] * measure.per
+    rows["observed"] = observed.where(rows["reason"].isna())
     kind: Any = measure.kind
     judged, comparisons, counts, tunings = [], [], [], []
-    for labels, at in models(rows):
+    for labels, at in peer_groups(rows):
         announce(" ".join(["Applying the rules", *labels.values()]))
         peers = rows.iloc[at]
         volumes, counted = peers[measure.volume].to_numpy(), peers["events"].to_numpy()
@@ -80,16 +80,11 @@ def find_outliers(
         tunings.append(_labelled(_tuning(rules, judged[-1], peers), labels))
     units = rows.drop(columns="target", errors="ignore").join(pd.concat(judged))
     if spared := ((units["chance_acceptable"] < alpha) & (units["reporting"] == 0)).sum():
-        notes.append(
-            f"Faultless units that only the prior would flag are not flagged ({spared:,})."
-        )
+        notes.append(ComparisonNote.FAULTLESS(count=spared))
     if meeting := ((units["change"] == 1) & (units["naive"] == 0)).sum():
-        notes.append(
-            f"The change rule flags units whose observed value meets the target ({meeting:,}): "
-            "at their volume, even a small chance of missing it is worth acting on."
-        )
-    tuning = _with_totals(tunings)
-    return Outliers(events, units, pd.concat(counts, ignore_index=True), tuning, comparisons, notes)
+        notes.append(ComparisonNote.MEETS_TARGET(count=meeting))
+    critical, tuning = pd.concat(counts, ignore_index=True), _with_totals(tunings)
+    return Outliers(events, units, critical, tuning, comparisons, [*map(str, notes)])
 
 
 def _target(
@@ -124,10 +119,8 @@ def _judged(rules: Rules, events: Floats, volumes: Floats) -> pd.DataFrame:
 def _by_volume(rules: Rules, volumes: Floats) -> pd.DataFrame:
     """At the round volumes that span these."""
     steps = np.outer(10.0 ** np.arange(-9, 10), [1, 2, 5]).ravel()
-    first, last = (
-        np.searchsorted(steps, volumes.min(), "right"),
-        np.searchsorted(steps, volumes.max()),
-    )
+    first = np.searchsorted(steps, volumes.min(), "right")
+    last = np.searchsorted(steps, volumes.max())
     steps, good, bad = steps[max(first - 1, 0) : last + 1], rules.in_control, rules.out_of_control
     tables = {
         "critical_count": rules.critical_counts(steps),

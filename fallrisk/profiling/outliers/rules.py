@@ -9,8 +9,7 @@ from numpy.typing import ArrayLike
 
 from fallrisk.arrays import Bools, Floats
 from fallrisk.errors import InputError
-from fallrisk.profiling.indicators.families import Values
-from fallrisk.profiling.indicators.measures import MEASURES, PROPORTION, Measure
+from fallrisk.profiling.indicators.families import MEASURES, PROPORTION, Measure, Values
 
 RULES = ("naive", "reporting", "change")
 # A value that equals the target is acceptable, on whichever side rounding puts it.

@@ -1,4 +1,4 @@
-"""Each ward's falls, patient-days and expected falls, from a site's own records."""
+"""Sites' records come in. Each ward's days, falls and expected falls go out. Start at `counts`."""
 
 import lazy_loader
 

@@ -9,13 +9,20 @@ import pandas as pd
 from fallrisk.concept_maps import FALL, Concept, ConceptGraph
 from fallrisk.etl import Site
 from fallrisk.etl.records import SiteRecords
+from fallrisk.etl.site import Schedule
 from fallrisk.etl.windows import Features, PredictionTimes
+from fallrisk.notices import Notice
+from fallrisk.profiling.notices import WardNote
 from fallrisk.tables import DAY, NEVER, categorical
-from fallrisk.training import collected
+from fallrisk.training import collected, definitions, differing
 
 FIRST_DAY = "first day"
 PHASES = (FIRST_DAY, "days 2 to 3", "days 4 to 7", "later days", "first day after a transfer")
 _DAYS_BEFORE_PHASES = (1, 3, 7)
+# Assumed signs of charting by exception. The second is against the ward that finds the most normal.
+_FEWEST_STAYS = 20
+_SELDOM_NORMAL = 0.1
+_OFTEN_BLANK = 0.25
 
 
 def is_case_mix(concept: Concept) -> bool:
@@ -56,11 +63,8 @@ def case_mix(records: SiteRecords, spans: pd.DataFrame) -> pd.DataFrame:
     times = PredictionTimes(stay, time, time, time, len(stays))
     features = Features(records, times)
     names = [name for name, concept in site.graph.concepts.items() if is_case_mix(concept)]
-    return (
-        pd.DataFrame({name: features.states_and_usage(name)[0] for name in names})
-        .groupby(stay)
-        .ffill()
-    )
+    states = pd.DataFrame({name: features.states_and_usage(name)[0] for name in names})
+    return states.groupby(stay).ffill()
 
 
 def phases(records: SiteRecords, spans: pd.DataFrame) -> pd.Categorical:
@@ -72,14 +76,44 @@ def phases(records: SiteRecords, spans: pd.DataFrame) -> pd.Categorical:
 
 
 def common_graph(graphs: Sequence[ConceptGraph], tables: Sequence[pd.DataFrame]) -> ConceptGraph:
-    """The fall, and the case mix that every site records in the same states."""
+    """The fall, and the case mix that every site records with the same meaning."""
     first, *others = (
         collected(graph.part({*map(str, table), FALL}), table).graph
         for graph, table in zip(graphs, tables, strict=True)
     )
+    shared = set(first.concepts).intersection(*(other.concepts for other in others))
+    schedule = Schedule()  # spans need none, so the sites' own may differ
+    for other in others:
+        settings = differing(definitions(first, schedule), definitions(other, schedule))
+        shared -= {setting.partition(".")[0] for setting in settings}
+    return first.part(shared)
 
-    def agree(name: str, other: ConceptGraph) -> bool:
-        ours, theirs = first.concepts[name], other.concepts.get(name)
-        return theirs is not None and (ours.states, ours.cuts) == (theirs.states, theirs.cuts)
 
-    return first.part({name for name in first.concepts if all(agree(name, g) for g in others)})
+def with_blanks_as_normal(
+    states: pd.DataFrame, spans: pd.DataFrame, site: Site
+) -> tuple[pd.DataFrame, list[Notice]]:
+    """Fill in the states on wards that chart by exception, where a blank means normal.
+
+    Left as unknown, their fit patients would count as average ones, and the ward would look good.
+    """
+    # After a transfer, the states tell of the last ward's habits too.
+    is_first_ward = spans["ward"] == spans.groupby("stay")["ward"].transform("first")
+    filled, notes = {}, []
+    for name, concept in site.graph.concepts.items():
+        if name not in states or concept.group != "assessment" or concept.cuts:
+            continue
+        state = states[name].cat.codes
+        seen = spans.assign(
+            stay=spans["stay"].where(state >= 0), blank=state < 0, normal=state == 0
+        )
+        by_ward = seen[is_first_ward].groupby("ward")
+        usual = by_ward.agg({"stay": "nunique", "blank": "mean", "normal": "mean"})
+        usual = usual[usual["stay"] >= _FEWEST_STAYS]
+        normal = usual["normal"] / (1 - usual["blank"])
+        one_sided = (normal < _SELDOM_NORMAL * normal.max()) & (usual["blank"] > _OFTEN_BLANK)
+        if len(wards := usual.index[one_sided]):
+            blank = (state < 0) & spans["ward"].isin(wards)
+            filled[name] = states[name].mask(blank, concept.states[0])
+            kind = WardNote.CHARTED_BY_EXCEPTION
+            notes.append(kind(site.name, concept=concept.label, wards=list(wards)))
+    return states.assign(**filled), notes

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import pandas as pd
 
 from fallrisk.concept_maps import FALL, ConceptGraph
-from fallrisk.errors import InputError, listing
+from fallrisk.errors import InputError
 from fallrisk.etl.records import SiteRecords
-from fallrisk.profiling.wards.case_mix import case_mix, common_graph, phases
-from fallrisk.profiling.wards.charting import with_blanks_as_normal
+from fallrisk.notices import Notice
+from fallrisk.profiling.notices import WardNote
+from fallrisk.profiling.wards.case_mix import case_mix, common_graph, phases, with_blanks_as_normal
 from fallrisk.profiling.wards.expected import FOLDS, expected_falls
 from fallrisk.profiling.wards.spans import spans_of
 from fallrisk.progress import announce
@@ -28,7 +29,7 @@ class SiteSpans:
     spans: pd.DataFrame
     states: pd.DataFrame
     account: pd.DataFrame
-    notes: list[str]
+    notices: list[Notice]
 
 
 @dataclass(frozen=True)
@@ -48,20 +49,14 @@ def site_spans(records: SiteRecords) -> SiteSpans:
     spans = spans.assign(phase=phases(records, spans), patient=stays.patient.codes[stay])
     spans["share_of_quarter"] = quarters.to_numpy()[spans["quarter"].cat.codes]
     parts = [f"{int(100 * share)}% of {name}" for name, share in quarters[quarters < 1].items()]
-    notes = [f"The figures cover only {' and '.join(parts)}."] if parts else []
+    notes = [WardNote.PART_QUARTERS(site.name, parts=" and ".join(parts))] if parts else []
     if not site.settings.transfers:
-        notes.append("There are no `transfers`, so each stay counts wholly for one ward.")
+        notes.append(WardNote.NO_TRANSFERS(site.name))
     overdue = spans["start"] >= stays.admitted[stay] + _LONG_OPEN_DAYS * DAY
     if days := spans.loc[overdue & (stays.discharged[stay] == NEVER), "days"].sum():
-        notes.append(
-            f"{days:,.0f} patient-days are past day {_LONG_OPEN_DAYS} of stays with no discharge. "
-            "If those patients have left, their wards' rates are too low."
-        )
-    states, date_format = with_blanks_as_normal(
-        case_mix(records, spans), spans[["ward", "stay"]], site.graph
-    )
-    notes = [f"{site.name}: {note}" for note in notes + date_format]
-    return SiteSpans(site.name, site.graph, spans, states, account, notes)
+        notes.append(WardNote.LONG_OPEN_STAYS(site.name, days=days, limit=_LONG_OPEN_DAYS))
+    states, filled = with_blanks_as_normal(case_mix(records, spans), spans[["ward", "stay"]], site)
+    return SiteSpans(site.name, site.graph, spans, states, account, notes + filled)
 
 
 def count_wards(sites: list[SiteSpans]) -> WardCounts:
@@ -80,8 +75,9 @@ def count_wards(sites: list[SiteSpans]) -> WardCounts:
     spans["charted"] = spans["days"] * states.notna().mean(axis=1)
     table = _by_ward_and_quarter(spans)
     notes = [_standard(sites, graph), *_charting_notes(table), *_injury_notes(table)]
-    notes += [note for site in sites for note in site.notes]
-    return WardCounts(table, _stacked(sites, (site.account for site in sites)), notes)
+    notes += [note for site in sites for note in site.notices]
+    account = _stacked(sites, (site.account for site in sites))
+    return WardCounts(table, account, [*map(str, notes)])
 
 
 def _by_ward_and_quarter(spans: pd.DataFrame) -> pd.DataFrame:
@@ -115,33 +111,25 @@ def _unrated(table: pd.DataFrame) -> pd.Series:
     return mostly_unknown("site") | mostly_unknown("site", "ward")
 
 
-def _standard(sites: list[SiteSpans], graph: ConceptGraph) -> str:
+def _standard(sites: list[SiteSpans], graph: ConceptGraph) -> Notice:
     labels = [concept.label for name, concept in graph.concepts.items() if name != FALL]
     whose = "these sites' wards together" if len(sites) > 1 else "this site's wards"
-    return (
-        f"Expected falls are those of the same patients in the average care of {whose}. They allow "
-        f"for: {'; '.join(['Day of the stay', 'Transfers', *labels])}."
-    )
+    factors = "; ".join(["Day of the stay", "Transfers", *labels])
+    return WardNote.STANDARD(whose=whose, factors=factors)
 
 
-def _charting_notes(table: pd.DataFrame) -> Iterator[str]:
+def _charting_notes(table: pd.DataFrame) -> Iterator[Notice]:
     known = table.assign(known=table["charted"] * table["days"])
     sums = known.groupby(["site", "ward"])[["known", "days"]].sum(min_count=1)
     charted = sums["known"] / sums["days"]
     sparse = sums[charted < charted.quantile(0.75) - _CHARTING_GAP].reset_index()
     for site, wards in sparse.groupby("site")["ward"].unique().items():
-        yield (
-            f"{site}: much less of the case mix is charted on {listing(wards)}. If normal findings "
-            "go unrecorded there, too many falls are expected, and the ratio is too low."
-        )
+        yield WardNote.SPARSE_CHARTING(str(site), wards=list(wards))
 
 
-def _injury_notes(table: pd.DataFrame) -> Iterator[str]:
+def _injury_notes(table: pd.DataFrame) -> Iterator[Notice]:
     blank = table["injurious_falls"].isna()
     if table.loc[~blank, "unknown_injury"].any():
-        yield "Some falls have no injury level (`unknown_injury`), and do not count as injurious."
+        yield WardNote.SOME_UNRATED()
     for site, wards in table[blank].groupby("site")["ward"].unique().items():
-        yield (
-            f"{site}: most falls have no injury level, so injurious falls are left blank for "
-            f"{listing(wards)}."
-        )
+        yield WardNote.MOST_UNRATED(str(site), wards=list(wards))

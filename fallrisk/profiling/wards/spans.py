@@ -53,7 +53,7 @@ def spans_of(records: SiteRecords) -> Spans:
     assert records.falls, "reported_period has checked"
     assert site.settings.falls
     falls, complete = records.falls.falls, site.settings.falls.complete.wards
-    fell, time, injury = falls["stay"].to_numpy(), _moments_of(falls, records), falls["injury"]
+    fell, time, injury = falls["stay"].to_numpy(), _fall_times(falls, records), falls["injury"]
     # Position -1, where there is no earlier span, reads the entry appended here.
     span = np.searchsorted(keyed(stay, start), keyed(fell, time), "right") - 1
     inside = (np.append(stay, -1)[span] == fell) & (time < np.append(end, 0)[span])
@@ -124,7 +124,7 @@ def _ranges(start: Ints, stop: Ints) -> tuple[Ints, Ints]:
     return owner, np.arange(len(owner)) - (counts.cumsum() - counts - start)[owner]
 
 
-def _moments_of(falls: pd.DataFrame, records: SiteRecords) -> Ints:
+def _fall_times(falls: pd.DataFrame, records: SiteRecords) -> Ints:
     """The instant that decides each fall's ward and quarter."""
     stay, wards = falls["stay"].to_numpy(), records.wards.actual
     inside = records.stays.admitted[stay], records.stays.discharged[stay] - 1

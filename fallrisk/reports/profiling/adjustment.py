@@ -7,7 +7,7 @@ import pandas as pd
 
 from fallrisk.profiling import Adjustment, Funnel, Validation
 from fallrisk.profiling.adjustment import summary, validation_summary
-from fallrisk.profiling.cards import SIGNIFICANT
+from fallrisk.profiling.cards import FLAGGED, SIGNIFICANT
 from fallrisk.profiling.indicators import GAMMA, RATIO
 from fallrisk.reports.drawing import house_style
 from fallrisk.reports.profiling.cards import (
@@ -22,11 +22,7 @@ from fallrisk.reports.profiling.cards import (
 from fallrisk.reports.profiling.figures import caterpillar_figure, funnel_figure
 from fallrisk.reports.profiling.small_counts import leaves_a_funnel, withhold
 
-_COUNTS = [
-    ("unit", "Unit", ""),
-    ("cases", "Patients", ",.0f"),
-    ("events", "Events", ",.0f"),
-]
+_COUNTS = [("unit", "Unit", ""), ("cases", "Patients", ",.0f"), ("events", "Events", ",.0f")]
 
 
 def write_adjustment_page(
@@ -57,24 +53,15 @@ def _judged(adjustment: Adjustment, flag: str, expected: str, min_patients: int)
 def _listed(units: pd.DataFrame, order: str) -> pd.DataFrame:
     if len(units) <= MOST_CARDS:
         return units
-    return units[units["verdict"].isin(["better", "worse"])].sort_values(order, ascending=False)
+    return units[units["verdict"].isin(FLAGGED)].sort_values(order, ascending=False)
 
 
 def _shrunken(adjustment: Adjustment, min_patients: int) -> Section:
     units = _judged(adjustment, "shrunken_oe_flag", "expected_typical", min_patients)
-    units = units.rename(
-        columns={
-            "shrunken_oe": "estimate",
-            "shrunken_oe_lower": "lower",
-            "shrunken_oe_upper": "upper",
-        }
-    )
-    figure = caterpillar_figure(
-        units,
-        "Events, over those of a typical unit with the same patients",
-        1,
-        ranked=adjustment.fit.p_no_variation < SIGNIFICANT,
-    )
+    names = {"shrunken_oe": "estimate", "shrunken_oe_lower": "lower", "shrunken_oe_upper": "upper"}
+    units = units.rename(columns=names)
+    label = "Events, over those of a typical unit with the same patients"
+    figure = caterpillar_figure(units, label, 1, ranked=adjustment.fit.p_no_variation < SIGNIFICANT)
     return Section(
         "Each unit against a typical one",
         [
@@ -107,13 +94,9 @@ def _standard(adjustment: Adjustment, min_patients: int) -> Section:
         caption += f" Not drawn: {hidden:,} units that expect less than one event."
     if leaves_a_funnel(shown):
         sizes = volume_grid(RATIO, shown["expected"])
-        figures[caption] = funnel_figure(
-            shown.assign(volume=shown["expected"]),
-            funnel_curves(Funnel(GAMMA, 1).widened(observed, expected), sizes, sizes),
-            "Observed / expected",
-            "Expected events",
-            1,
-        )
+        curves = funnel_curves(Funnel(GAMMA, 1).widened(observed, expected), sizes, sizes)
+        shown = shown.assign(volume=shown["expected"])
+        figures[caption] = funnel_figure(shown, curves, "Observed / expected", "Expected events", 1)
     return Section(
         "Observed against expected",
         [

@@ -13,13 +13,18 @@ from matplotlib.figure import Figure
 
 from fallrisk.arrays import Floats
 from fallrisk.errors import listing
-from fallrisk.profiling import Cards, Funnel, Measure
-from fallrisk.profiling.cards import SIGNIFICANT, card_text, figure_style, summary
-from fallrisk.profiling.indicators import MEAN, PROPORTION, RATIO
+from fallrisk.profiling import Cards, Funnel, Measure, WardCounts
+from fallrisk.profiling.cards import FLAGGED, SIGNIFICANT, card_text, figure_style, summary
+from fallrisk.profiling.indicators import KEYS, MEAN, PROPORTION, RATIO
 from fallrisk.progress import announce
 from fallrisk.reports.drawing import as_data_url, house_style
 from fallrisk.reports.pages import write_page
-from fallrisk.reports.profiling.figures import caterpillar_figure, funnel_figure, trend_figure
+from fallrisk.reports.profiling.figures import (
+    caterpillar_figure,
+    funnel_figure,
+    qq_figure,
+    trend_figure,
+)
 from fallrisk.reports.profiling.small_counts import cells, explanation, leaves_a_funnel, withhold
 
 MOST_SECTIONS = 24
@@ -35,6 +40,18 @@ FUNNEL = (
     "and 99.8% inside the solid ones. Overdispersed limits, where drawn, also allow for the usual "
     "differences between units. Marks show the verdicts."
 )
+_ABOUT_WARDS = (
+    "Every fall counts, a patient's second too. An injurious fall is one with minor injury or "
+    "worse. Expected falls allow for who a ward's patients are, but not for its precautions or "
+    "drugs: a ratio of 1.2 is a fifth more falls than such patients have on the average ward. The "
+    "rates per 1,000 days make no such allowance."
+)
+_WARD_ACCOUNT = [
+    ("site", "Site", ""),
+    ("fate", "Used, or why not", ""),
+    ("days", "Patient-days", ",.0f"),
+    ("events", "Falls", ",.0f"),
+]
 
 
 @dataclass(frozen=True)
@@ -141,7 +158,7 @@ class _View:
     def carded(self) -> pd.DataFrame:
         if len(self.units) <= MOST_CARDS:
             return self.units
-        flagged = self.units[self.units["verdict"].isin(["better", "worse"])]
+        flagged = self.units[self.units["verdict"].isin(FLAGGED)]
         worse = flagged[flagged["verdict"] == "worse"].sort_values("quality_index")
         better = flagged.drop(worse.index).sort_values("quality_index", ascending=False)
         return pd.concat([worse, better]).head(MOST_CARDS)
@@ -224,3 +241,40 @@ def _drawn(section: Section) -> dict[str, object]:
         "rows_left_out": max(0, len(table) - MOST_ROWS),
         "columns": section.columns,
     }
+
+
+def prior_section(priors: pd.DataFrame, quantiles: pd.DataFrame) -> Section:
+    """From `compare_priors` and `prior_quantiles`. The figure is of the last comparison."""
+    labels = [label for label in KEYS if label in priors]
+    figures = {}
+    if len(quantiles):
+        last = quantiles[labels].iloc[-1]
+        caption = (
+            "A new unit's true value, by two priors from ever more units. Marks on the line agree; "
+            f"a flatter run means that the moment prior is too sure. {', '.join(last)}"
+        )
+        with house_style():
+            figures[caption] = qq_figure(quantiles[(quantiles[labels] == last).all(axis=1)])
+    columns = [
+        *((label, label.capitalize(), "") for label in (*labels, "prior")),
+        ("flagged", "Units flagged", ","),
+        ("dic", "DIC", ",.1f"),
+        ("bayesian_p", "Bayesian p-value", ".2f"),
+    ]
+    sentence = "A lower DIC is better. A p-value between 0.01 and 0.99 is adequate."
+    return Section("Does the prior matter?", [sentence], figures, priors, columns)
+
+
+def write_ward_page(
+    path: Path, counts: WardCounts, cards: Sequence[Cards], min_patients: int
+) -> None:
+    account = withhold(counts.account.rename(columns={"falls": "events"}), min_patients)
+    write_profile_page(
+        path,
+        f"Ward cards: {listing(counts.table['site'].unique())}",
+        cards,
+        sentences=[_ABOUT_WARDS],
+        sections=[Section("What was counted", table=account, columns=_WARD_ACCOUNT)],
+        notes=counts.notes,
+        min_patients=min_patients,
+    )

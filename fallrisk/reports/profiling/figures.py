@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
-from fallrisk.reports.drawing import COLOURS, GREY, plain_log_ticks
+from fallrisk.profiling.cards import FLAGGED
+from fallrisk.reports.drawing import COLOURS, GREY, WIDTH, plain_log_ticks
 
-_WIDTH = 10
 _MOST_NAMED = 60
 _MOST_LABELLED = 8
 _MOST_VECTORS = 1000  # more marks than this are drawn as a picture, which keeps the page small
@@ -30,21 +30,15 @@ def caterpillar_figure(
     units = units.dropna(subset="estimate")
     units = (units.sort_values("estimate") if ranked else units).reset_index(drop=True)
     named, many = len(units) <= _MOST_NAMED, len(units) > _MOST_VECTORS
-    figure = Figure(figsize=(_WIDTH, 1.3 + 0.2 * len(units) if named else 5))
+    figure = Figure(figsize=(WIDTH, 1.3 + 0.2 * len(units) if named else 5))
     axes, width = figure.subplots(), 1.3 if named else min(0.6, 100 / len(units))
-    for name, rows, colour, marker in _by_verdict(units):
+    for rows, dots in _by_verdict(units):
         axes.hlines(
-            rows.index, rows["lower"], rows["upper"], color=colour, lw=width, rasterized=many
+            rows.index, rows["lower"], rows["upper"], color=dots["c"], lw=width, rasterized=many
         )
-        dots: dict[str, Any] = {
-            "s": 22 if named else 3,
-            "label": name,
-            "zorder": 3,
-            "rasterized": many,
-        }
-        axes.scatter(rows["estimate"], rows.index, c=colour, marker=marker, **dots)
+        axes.scatter(rows["estimate"], rows.index, s=22 if named else 3, rasterized=many, **dots)
     if named and "observed" in units:
-        _keep_in_view(axes, units)
+        _draw_observed(axes, units)
     axes.axvline(benchmark, color="black", linewidth=0.8, label="benchmark", zorder=4)
     ticks = units["unit"] if named else units["unit"][:0]
     axes.set_yticks(ticks.index, map(_short, ticks))
@@ -56,7 +50,7 @@ def caterpillar_figure(
     return figure
 
 
-def _keep_in_view(axes: Axes, units: pd.DataFrame) -> None:
+def _draw_observed(axes: Axes, units: pd.DataFrame) -> None:
     """Draw the observed values, but let no wild one squeeze the intervals."""
     low, high = units["lower"].min(), units["upper"].max()
     near = units[units["observed"].between(2 * low - high, 2 * high - low)]
@@ -79,7 +73,7 @@ def funnel_figure(
     Each of the named `curves` is indexed by volume, and has a column for each line. The columns
     of `Funnel.limits` are dashed for 95%. The `acceptable` range is shaded.
     """
-    figure = Figure(figsize=(_WIDTH, 4.6))
+    figure = Figure(figsize=(WIDTH, 4.6))
     axes = figure.subplots()
     for (name, lines), colour in zip(curves.items(), COLOURS[2:], strict=False):
         for column, line in lines.items():
@@ -88,14 +82,8 @@ def funnel_figure(
             axes.plot(line, color=colour, linestyle=_LINES.get(level, "-"), lw=1.1, label=legend)
     count, units = len(units), units.dropna(subset="observed")
     many = len(units) > _MOST_VECTORS
-    for name, rows, colour, marker in _by_verdict(units):
-        dots: dict[str, Any] = {
-            "s": 5 if many else 22,
-            "label": name,
-            "zorder": 3,
-            "rasterized": many,
-        }
-        axes.scatter(rows["volume"], rows["observed"], c=colour, marker=marker, **dots)
+    for rows, dots in _by_verdict(units):
+        axes.scatter(rows["volume"], rows["observed"], s=5 if many else 22, rasterized=many, **dots)
     axes.axhline(centre, color="black", linewidth=0.8)
     # Tiny units and their limits reach far, and would flatten everyone else.
     shown = units["observed"].quantile([0.005, 0.995] if many else [0, 1]).to_numpy()
@@ -112,7 +100,7 @@ def funnel_figure(
     if units["volume"].max() > 30 * units["volume"].min():
         axes.set_xscale("log")
         plain_log_ticks(axes.xaxis)
-    flagged = units[units["verdict"].isin(["better", "worse"])]
+    flagged = units[units["verdict"].isin(FLAGGED)]
     if len(flagged) <= _MOST_LABELLED:
         _name_marks(axes, flagged)
     if percent:
@@ -133,7 +121,7 @@ def _name_marks(axes: Axes, units: pd.DataFrame) -> None:
 
 def chances_figure(panels: Mapping[str, pd.DataFrame], volume_label: str) -> Figure:
     """Each panel's table is indexed by volume, and has a column for each rule."""
-    figure = Figure(figsize=(_WIDTH, 3.2))
+    figure = Figure(figsize=(WIDTH, 3.2))
     for position, (title, chances) in enumerate(panels.items(), start=1):
         axes = figure.add_subplot(1, len(panels), position)
         for (rule, chance), colour in zip(chances.items(), COLOURS[2:], strict=False):
@@ -154,7 +142,7 @@ def trend_figure(units: pd.DataFrame, label: str, *, percent: bool = False) -> F
     # Margins are set by hand, since measuring so many panels takes longer than drawing them.
     below, above = 0.25 + 0.07 * max(map(len, periods)), 0.65
     height = below + above + 1.4 * down
-    figure = Figure(figsize=(_WIDTH, height))
+    figure = Figure(figsize=(WIDTH, height))
     figure.set_layout_engine("none")
     margins = {"left": 0.08, "right": 0.99, "bottom": below / height, "top": 1 - above / height}
     spacing = margins | {"hspace": 0.3, "wspace": 0.08}
@@ -183,13 +171,13 @@ def trend_figure(units: pd.DataFrame, label: str, *, percent: bool = False) -> F
     return figure
 
 
-def _by_verdict(units: pd.DataFrame) -> list[tuple[str, pd.DataFrame, str, str]]:
-    """Those that stand out come last, and so are drawn on top."""
+def _by_verdict(units: pd.DataFrame) -> list[tuple[pd.DataFrame, dict[str, Any]]]:
+    """Each verdict's units and style. The flagged come last, and so are drawn on top."""
     verdicts = units["verdict"].astype(str)
     rest = verdicts[~verdicts.isin(list(_MARKS))].unique()
     marks = dict.fromkeys(rest, (GREY, "o")) | _MARKS
     return [
-        (name, rows, colour, marker)
+        (rows, {"c": colour, "marker": marker, "label": name, "zorder": 3})
         for name, (colour, marker) in marks.items()
         if len(rows := units[verdicts == name])
     ]
@@ -198,3 +186,15 @@ def _by_verdict(units: pd.DataFrame) -> list[tuple[str, pd.DataFrame, str, str]]
 def _short(name: object) -> str:
     text = str(name)
     return text if len(text) <= 32 else f"{text[:20]}…{text[-11:]}"
+
+
+def qq_figure(quantiles: pd.DataFrame) -> Figure:
+    figure, panels = Figure(figsize=(WIDTH, 2.6)), quantiles.groupby("units")
+    for position, (count, rows) in enumerate(panels, start=1):
+        axes = figure.add_subplot(1, len(panels), position)
+        axes.plot(rows["full"], rows["full"], color=GREY, linewidth=0.8)
+        axes.plot(rows["full"], rows["moment"], ".", color=COLOURS[0])
+        axes.set(title=f"{count} units", box_aspect=1)
+    figure.supxlabel("Quantile by full Bayes", size=10)
+    figure.supylabel("By the moment prior", size=10)
+    return figure

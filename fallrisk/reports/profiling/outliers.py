@@ -74,17 +74,14 @@ def _section(heading: str, rules: Rules, units: pd.DataFrame) -> Section:
     figures[caption] = chances_figure(chances, volume)
     flagged = units[units[list(RULES)].any(axis=1)].sort_values("chance_acceptable")
     flagged = flagged.assign(**{rule: np.where(flagged[rule] == 1, "flag", "") for rule in RULES})
+    at_stake = "Events to gain" if rules.higher_is_better else "Avoidable events"
     columns = [
         ("unit", "Unit", ""),
         ("events", "Events", ",.0f"),
         (measure.volume, volume, measure.volume_style),
         ("observed", "Observed", style),
         ("chance_acceptable", "Chance that it meets the target", ".1%"),
-        (
-            "avoidable_events",
-            "Events to gain" if rules.higher_is_better else "Avoidable events",
-            ".1f",
-        ),
+        ("avoidable_events", at_stake, ".1f"),
         *((rule, rule.capitalize(), "") for rule in RULES),
     ]
     return Section(heading, sentences, figures, flagged, columns)

@@ -4,6 +4,8 @@ from collections.abc import Hashable
 
 import pandas as pd
 
+from fallrisk.privacy import is_small_count
+
 # Each gives the count away.
 _WITHHELD = ("events", "observed", "oe_lower", "oe_upper")
 _ENOUGH_MARKS = 20
@@ -19,7 +21,7 @@ def withhold(units: pd.DataFrame, min_patients: int) -> pd.DataFrame:
     counts = units.filter(["events", "respondents"]).astype(float)
     if "cases" in units:
         counts["others"] = units["cases"].astype(float) - counts["events"]
-    few = ((counts > 0) & (counts < min_patients)).any(axis=1)
+    few = is_small_count(counts, min_patients).any(axis=1)
     blanked = {name: units[name].mask(few) for name in _WITHHELD if name in units}
     return units.assign(**blanked, withheld=few)
 

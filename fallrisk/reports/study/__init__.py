@@ -1,1 +1,1 @@
-"""TODO"""
+"""A `Study` comes in, and its report and tables go out. Start at `page`."""

@@ -2,13 +2,16 @@
 
 import ast
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from fallrisk.arrays import Bools, Ints
-from fallrisk.errors import InputError, listing
-from fallrisk.profiling.indicators.unit_names import TOTAL, find_totals, one_spelling
+from fallrisk.errors import InputError
+from fallrisk.notices import Notice
+from fallrisk.profiling.indicators.unit_table import TOTAL, find_totals, one_spelling
+from fallrisk.profiling.notices import TableNote
 from fallrisk.regression import Formula
 from fallrisk.regression.formulas import (
     Cases,
@@ -39,12 +42,12 @@ class Eligibility:
 
 
 @dataclass(frozen=True)
-class Intake:
+class Selection:
     table: pd.DataFrame
     unit: Ints  # for each row, a position in `roster`, or -1
     eligible: Bools  # for each row
     roster: pd.DataFrame  # every `unit`, and the `reason` why it is left out, if it is
-    notes: list[str]
+    notices: list[Notice]
 
     @property
     def assessable(self) -> pd.Series:
@@ -53,35 +56,37 @@ class Intake:
     def cases(self, formula: Formula) -> Cases:
         if (count := len(self.assessable)) < 2:
             problem = f"{location(self.table)}: a comparison needs two units, and has {count}."
-            raise InputError(" ".join([problem, *self.notes]))
+            raise InputError(" ".join([problem, *map(str, self.notices)]))
         return learn_cases(self.table[self.eligible], formula)
 
     def positions(self, cases: Cases) -> Ints:
         """For cases made from the eligible rows, each one's place among the assessable units."""
         return np.searchsorted(self.assessable.index, self.unit[self.eligible][cases.used])
 
-    def without_units(self, failing: Bools, reason: str) -> "Intake":
+    def without_units(self, failing: Bools, reason: str) -> Self:
         if not (fresh := failing & self.roster["reason"].isna().to_numpy()).any():
             return self
         rows = self.eligible & fresh[self.unit]
-        note = (
-            f"Left out {fresh.sum():,} of {len(fresh):,} units, and their {rows.sum():,} rows: "
-            f"{reason} ({listing(self.roster['unit'][fresh], most=5)})."
+        units = list(self.roster["unit"][fresh])
+        note = TableNote.UNITS_LEFT_OUT(
+            count=len(units), total=len(fresh), rows=rows.sum(), reason=reason, units=units
         )
         return replace(
             self,
             eligible=self.eligible & ~rows,
             roster=self.roster.assign(reason=self.roster["reason"].mask(fresh, reason)),
-            notes=[*self.notes, note],
+            notices=[*self.notices, note],
         )
 
-    def without_rows(self, failing: Bools, reason: str) -> "Intake":
+    def without_rows(self, failing: Bools, reason: str) -> Self:
         rows = self.eligible & failing
-        note = f"Left out {rows.sum():,} of {len(rows):,} rows: {reason}."
-        return replace(self, eligible=self.eligible & ~rows, notes=[*self.notes, note])
+        note = TableNote.ROWS_LEFT_OUT(count=rows.sum(), total=len(rows), reason=reason)
+        return replace(self, eligible=self.eligible & ~rows, notices=[*self.notices, note])
 
 
-def take_in(table: pd.DataFrame, formula: Formula, unit: str, rules: Eligibility) -> Intake:
+def apply_eligibility(
+    table: pd.DataFrame, formula: Formula, unit: str, rules: Eligibility
+) -> Selection:
     """Units are judged on all their rows, before any patient is left out."""
     columns = Columns(table)
     if columns.cells(unit).name in [columns.cells(name).name for name in formula.columns]:
@@ -96,48 +101,52 @@ def take_in(table: pd.DataFrame, formula: Formula, unit: str, rules: Eligibility
     totals, remarks = find_totals(units, pd.DataFrame({"events": events, "cases": trials}))
     notes += remarks
     if empty := provenance(table).empty_rows:
-        notes.append(f"Skipped {empty:,} empty rows.")
-    intake = Intake(table, codes, np.ones(len(table), dtype=bool), roster, notes)
+        notes.append(TableNote.EMPTY_ROWS(count=empty))
+    selection = Selection(table, codes, np.ones(len(table), dtype=bool), roster, notes)
     if (codes < 0).any():
-        intake = intake.without_rows(codes < 0, f"{unit} is blank")
+        selection = selection.without_rows(codes < 0, f"{unit} is blank")
 
     def count(rows: Bools) -> Ints:
         return np.bincount(codes + 1, rows * np.nan_to_num(trials, nan=1), len(names) + 1)[1:]
 
-    cases = count(intake.eligible)
+    cases = count(selection.eligible)
     tests = {
         test: _holds(test, columns) for test in filter(None, (rules.transferred, *rules.exclude))
     }
-    intake = intake.without_units(names.isin(totals), TOTAL)
-    intake = intake.without_units(cases < rules.min_cases, f"fewer than {rules.min_cases} cases")
+    selection = selection.without_units(names.isin(totals), TOTAL)
+    selection = selection.without_units(
+        cases < rules.min_cases, f"fewer than {rules.min_cases} cases"
+    )
     for rows, most, fault in (
         (tests.get(rules.transferred or ""), rules.max_transferred, "were transferred"),
         (np.isnan(events), rules.max_missing, "lack their outcome"),
     ):
         if rows is not None:
             failing = count(rows) / np.maximum(cases, 1) > most
-            intake = intake.without_units(failing, f"over {100 * most:g}% of cases {fault}")
+            selection = selection.without_units(failing, f"over {100 * most:g}% of cases {fault}")
     for test, rows in tests.items():
-        intake = intake.without_rows(rows, test)
-    return intake.without_units(count(intake.eligible & complete) == 0, "no complete, eligible row")
+        selection = selection.without_rows(rows, test)
+    return selection.without_units(
+        count(selection.eligible & complete) == 0, "no complete, eligible row"
+    )
 
 
-def _units(columns: Columns, unit: str) -> tuple[pd.Categorical, list[str]]:
+def _units(columns: Columns, unit: str) -> tuple[pd.Categorical, list[Notice]]:
     """Each row's unit, and notes. The units' order is the same in any table."""
     cells = columns.text(unit).remove_unused_categories()
     if not len(cells.categories):
         raise InputError(f"{location(columns.table)}: no row names its unit in {unit!r}.")
     units, notes = one_spelling(cells)
-    keys = {
-        name: (np.nan_to_num(number(normalize_text(name))), normalize_text(name))
-        for name in units.categories
-    }
-    return units.reorder_categories(sorted(keys, key=keys.__getitem__)), notes
+
+    def order(name: str) -> tuple[float, str]:
+        text = normalize_text(name)
+        return np.nan_to_num(number(text)), text
+
+    return units.reorder_categories(sorted(units.categories, key=order)), notes
 
 
 def _holds(test: str, columns: Columns) -> Bools:
     """A blank leaves the patient in."""
     is_column = find_column(columns.table, test) is not None
-    return np.asarray(
-        columns.yes_or_no(ast.Name(test) if is_column else parse_expression(test)) == 1
-    )
+    expression = ast.Name(test) if is_column else parse_expression(test)
+    return np.asarray(columns.yes_or_no(expression) == 1)

@@ -5,18 +5,17 @@ import re
 from collections.abc import Iterator
 
 from fallrisk.concept_maps import NON_ANSWERS, NUMBER, ConceptGraph, ValuePattern
-from fallrisk.onboarding.suggesting.mentions import Mention, MentionFinder, Role
+from fallrisk.onboarding.suggesting.mentions import Mention, MentionFinder, Role, concept_wordings
 from fallrisk.onboarding.suggesting.suggestion import Evidence, Suggestion
-from fallrisk.onboarding.suggesting.wording import concept_wordings
 from fallrisk.tables import normalize_text, number
 
-# Plans and lessons are where care is charted, so they rule out only what is said of the patient.
+# Plans and lessons are where care is charted, so they rule out only what is coded of the patient.
 _CARE = ("diagnosis", "intervention", "tool")
 _LEADING_NUMBER = re.compile(r"\s*([+-]?\d+)\b")
 _SUBJECTS = (Role.SAYS, Role.NAMES, Role.SCORES, Role.IMPLIES)
 
 
-class Findings:
+class Labels:
     def __init__(self, graph: ConceptGraph) -> None:
         self._concepts = graph.concepts
         self._wording = concept_wordings(graph)
@@ -28,8 +27,10 @@ class Findings:
 
     def suggest(self, label: str, value: str) -> Iterator[Suggestion]:
         asked, told = self._finder.mentions(label), self._finder.mentions(value)
-        evasions = _having(told, Role.NON_ANSWERS)
-        if normalize_text(value) in NON_ANSWERS or any(mention.share > 0.6 for mention in evasions):
+        non_answers = _having(told, Role.NON_ANSWERS)
+        if normalize_text(value) in NON_ANSWERS or any(
+            mention.share > 0.6 for mention in non_answers
+        ):
             return
         # The concept with the longest phrase comes first, and so wins a tie.
         subjects = sorted(_having(told + asked, *_SUBJECTS), key=lambda m: -len(m.words))
