@@ -13,8 +13,7 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from benchmarks.common import command, report
-from fallrisk.profiling.cards.peers import CERTAIN, compare
-from fallrisk.profiling.cards.priors import PRIORS
+from fallrisk.profiling.cards.peers import CERTAIN, PRIORS, compare
 from fallrisk.profiling.indicators.families import BETA, GAMMA, NORMAL
 
 REPEATS = {5: 30, 25: 8, 160: 3, 3000: 1}

@@ -73,6 +73,7 @@ def exposure(entries: Entries, site: Site, stays: Stays, fell: Fallers) -> Expos
     stay, known = table["stay"].to_numpy(), table["known"].to_numpy()
     patients = _distinct(table, table["patient"].to_numpy())["item"].value_counts()
 
+    # Days at risk: while reports are complete, and before the stay's first fall.
     reporting = site.settings.falls
     opening, closing = reporting.complete.bounds(site.zone) if reporting else (0, 0)
     closing = min(closing, int(stays.admitted.max()) + DAY) if closing == NEVER else closing
@@ -90,6 +91,7 @@ def exposure(entries: Entries, site: Site, stays: Stays, fell: Fallers) -> Expos
     }
     items = pd.DataFrame({"patients": patients} | counts, patients.index).fillna(0)
 
+    # The fallers' records, by how long before the fall each was known.
     lead = fell.tested[stay] - known
     in_time = (fell.tested[stay] < NEVER) & (lead > -DAY) & (known < stays.discharged[stay])
     near = table.assign(lead=lead)[in_time]
@@ -169,14 +171,16 @@ def _bunching(before: pd.DataFrame, stays: Stays, fell: Fallers) -> Iterator[pd.
         )
         days, without, hit = pairs["days"], pairs["earlier"] + 1 - pairs["days"], pairs["last"] == 0
         # A patient who has the item on every day says nothing either way.
-        tells = without > 0
+        informative = without > 0
         most = _MOST_BUNCHING * days / (_MOST_BUNCHING * days + without)
-        terms = {"tells": tells, "hits": hit & tells, "most": most * tells}
+        terms = {"informative": informative, "hits": hit & informative, "most": most * informative}
         sums = (
             pd.DataFrame(terms | {"usual": (days - hit) / pairs["earlier"]}).groupby("item").sum()
         )
         # A binomial at the mean chance has the heavier tail, so this errs towards silence.
-        chance = stats.binom.sf(sums["hits"] - 1, sums["tells"], sums["most"] / sums["tells"])
+        chance = stats.binom.sf(
+            sums["hits"] - 1, sums["informative"], sums["most"] / sums["informative"]
+        )
         found = _falls_with(records[records["day"] == 0])
         results = sums.assign(expected=sums["usual"], chance=chance)[["expected", "chance"]]
         yield found.join(results).assign(sign=BUNCHED, hours=hours)

@@ -92,9 +92,8 @@ class Problem(Kind):
         "that overlap, or a join that multiplies rows."
     )
     CODE_CHANGES = (
-        "The mapped code {code!r} "
-        + _CHANGE
-        + "map the code that was used then, or shorten `period`."
+        "The mapped code {code!r} " + _CHANGE + "map the code that was used then, or shorten "
+        "`period`."
     )
     SOURCE_CHANGES = "The whole source " + _CHANGE + "set its `covers`, or shorten `period`."
     UNMAPPED_CODES_CHANGE = (

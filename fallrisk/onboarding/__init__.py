@@ -1,4 +1,7 @@
-"""Setting up a new hospital: `drafting` writes its site file, and `suggesting` its map."""
+"""Setting up a new hospital: `drafting` writes its site file, and `suggesting` its map.
+
+Its tables come in, and files for a person to review go out. Start at `drafting`.
+"""
 
 import lazy_loader
 

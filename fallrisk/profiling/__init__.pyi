@@ -6,7 +6,7 @@ from .adjustment.validation import (
 )
 from .cards.adequacy import compare_priors as compare_priors, prior_quantiles as prior_quantiles
 from .cards.funnels import Funnel as Funnel
-from .cards.priors import Benchmark as Benchmark
+from .cards.peers import Benchmark as Benchmark
 from .cards.report_cards import (
     Cards as Cards,
     Options as Options,

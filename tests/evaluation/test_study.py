@@ -241,3 +241,13 @@ def test_thresholds_by_budget_and_by_sensitivity(hospitals, tmp_path):
     model = fallrisk.train(hospitals[0], alerts=AlertRule(sensitivity=0.7))
     caught = table["falls"][bn.predict(model, table)["risk"] > model.about["threshold"]].sum()
     assert caught == np.ceil(0.7 * table["falls"].sum())
+
+
+def test_the_advice_does_not_depend_on_what_a_model_is_called(study):
+    tables = dict(study.at(A))
+    tables["sites"] = tables["sites"].assign(falls=900)
+    external = tables["measures"].query("origin != ''")["model"].unique()
+    names = {name: f"Model {n}" for n, name in enumerate(external)}
+    renamed = {name: tables[name].replace(names) for name in ("measures", "differences")}
+    assert names
+    assert conclusions(Study(tables | renamed)) == conclusions(Study(tables))

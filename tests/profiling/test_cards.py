@@ -11,7 +11,7 @@ from fallrisk import profiling
 from fallrisk.errors import InputError
 from fallrisk.profiling import Benchmark
 from fallrisk.profiling.cards.adequacy import interval_of_mean
-from fallrisk.profiling.cards.priors import PRIORS, matching, moment_prior
+from fallrisk.profiling.cards.peers import PRIORS, matching, moment_prior
 from fallrisk.profiling.cards.wording import card_text
 from fallrisk.profiling.indicators.families import BETA, GAMMA, NORMAL
 

@@ -6,8 +6,7 @@ from scipy import special, stats
 
 from fallrisk.arrays import Floats
 from fallrisk.profiling.cards.mixture import Mixture
-from fallrisk.profiling.cards.peers import CERTAIN, compare
-from fallrisk.profiling.cards.priors import PRIORS, choose_prior, moment_prior
+from fallrisk.profiling.cards.peers import CERTAIN, PRIORS, choose_prior, compare, moment_prior
 from fallrisk.profiling.cards.report_cards import Cards
 from fallrisk.profiling.indicators.families import BETA, NORMAL
 from fallrisk.profiling.indicators.unit_table import peer_groups

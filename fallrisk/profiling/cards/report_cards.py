@@ -12,8 +12,7 @@ from fallrisk.arrays import Floats
 from fallrisk.errors import InputError, listing
 from fallrisk.profiling.cards.funnels import POSITIONS
 from fallrisk.profiling.cards.mixture import Mixture
-from fallrisk.profiling.cards.peers import CERTAIN, compare
-from fallrisk.profiling.cards.priors import Benchmark, PriorName
+from fallrisk.profiling.cards.peers import CERTAIN, Benchmark, PriorName, compare
 from fallrisk.profiling.indicators.families import MEAN, PROPORTION, RATE, RATIO, Family, Measure
 from fallrisk.profiling.indicators.unit_table import KEYS, peer_groups, read_unit_table
 from fallrisk.profiling.notices import ComparisonNote

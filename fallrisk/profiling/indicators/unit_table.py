@@ -7,11 +7,18 @@ import numpy as np
 import pandas as pd
 
 from fallrisk.arrays import Bools, Ints
-from fallrisk.errors import InputError, listing, suggestion
+from fallrisk.errors import InputError, listing
 from fallrisk.notices import Notice
 from fallrisk.profiling.indicators.families import MEAN, PROPORTION, Measure
 from fallrisk.profiling.notices import TableNote
-from fallrisk.tables import as_numbers, as_text, categorical, find_column, location, normalize_text
+from fallrisk.tables import (
+    as_numbers,
+    as_text,
+    categorical,
+    location,
+    normalize_text,
+    required_column,
+)
 
 LARGEST = 1e9
 SMALLEST_VOLUME = 1e-9
@@ -30,7 +37,9 @@ def read_unit_table(
 
     `columns` gives the table's name for each of ours that it has.
     """
-    cells = {role: _column(table, name) for role, name in columns.items() if name is not None}
+    cells = {
+        role: required_column(table, name) for role, name in columns.items() if name is not None
+    }
     if len({cell.name for cell in cells.values()}) < len(cells):
         raise InputError(
             f"{location(table)}: one column is named for two purposes. Name each once."
@@ -75,14 +84,6 @@ def peer_groups(rows: pd.DataFrame) -> Iterator[tuple[dict[str, str], Ints]]:
         return
     for labels, members in rows[keys].iloc[usable].groupby(keys):
         yield dict(zip(keys, map(str, labels), strict=True)), members.index.to_numpy()
-
-
-def _column(table: pd.DataFrame, name: str) -> pd.Series:
-    if (found := find_column(table, name)) is None:
-        hint = suggestion(name, map(str, table.columns))
-        raise InputError(f"{location(table)}: there is no column {name!r}. {hint}")
-    cells: pd.Series = table[found]
-    return cells
 
 
 def _refuse(cells: pd.Series, wrong: Bools, fault: str) -> None:

@@ -101,6 +101,7 @@ def _cut(records: SiteRecords, first: int, after: int, edges: Ints) -> tuple[Int
     spells = records.wards.actual.key
     mover = np.searchsorted(keyed(everyone, np.full(len(stays), -NEVER)), spells, "right") - 1
     moved = spells - keyed(mover, np.zeros_like(mover))
+    # A stay is cut at its ends, each day and quarter, each transfer, and a day after each.
     cuts = [
         (everyone, opening),
         (everyone, closing),
