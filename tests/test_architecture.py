@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "fallrisk"
-# From the top down. The modules beside them, such as `errors`, are below all of these.
+# From the top down. The modules beside them, such as `errors`, serve any of these.
 LAYERS = [
     *("cli", "workflows", "synthetic", "reports", "scoring", "profiling", "evaluation", "training"),
     *("checking", "onboarding"),
@@ -13,7 +13,7 @@ LAYERS = [
 ]
 # Where `attrs` are put on the tables that the API returns, or are taken off again.
 EDGES = {
-    *("scoring/run.py", "scoring/store/frames.py", "tables/writing.py"),
+    *("scoring/run.py", "tables/writing.py"),
     *("bn/queries/risk.py", "bn/queries/sensitivity.py"),
     *("regression/bayes/model.py", "regression/bayes/screening.py"),
 }

@@ -9,9 +9,9 @@ import pandas as pd
 from fallrisk.arrays import Floats
 from fallrisk.checking.entries import Entries
 from fallrisk.checking.notices import FALSE_ALARMS, NOTE, WARNING, Finding, Problem
+from fallrisk.clocks import as_local
 from fallrisk.etl import Site
 from fallrisk.etl.records import Stays
-from fallrisk.tables import as_local
 
 COLUMNS = ["source", "system", "code", "mapped", "change", "day", "missed", "chance", "place"]
 # Each patient sets one of 256 bits. Parts then merge without counting anybody twice.

@@ -19,10 +19,11 @@ from fallrisk.checking.notices import (
     TimeFault,
     by_share,
 )
+from fallrisk.clocks import DAY, NEVER
 from fallrisk.etl import RowFault
 from fallrisk.etl.records import Stays
 from fallrisk.etl.site import STAYS, EventTable
-from fallrisk.tables import DAY, NEVER, normalize_text
+from fallrisk.tables import normalize_text
 
 # The reasons in the account that are faults of the table, and the topic of each.
 _SET_ASIDE = {

@@ -8,8 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fallrisk.arrays import Ints
+from fallrisk.clocks import NEVER
 from fallrisk.etl.records import EventRows, Stays
-from fallrisk.tables import NEVER
 
 Hashes = NDArray[np.uint64]
 # An item is what a test is about: a code, a code with one of its values, or any record at all.

@@ -13,11 +13,11 @@ from scipy import stats
 
 from fallrisk.arrays import Ints
 from fallrisk.checking.entries import ANY_RECORD, Entries, by_item, row_hashes
+from fallrisk.clocks import DAY, NEVER
 from fallrisk.etl import Site
 from fallrisk.etl.records import FallRecords, Stays
 from fallrisk.etl.windows import fall_times
 from fallrisk.privacy import is_shareable
-from fallrisk.tables import DAY, NEVER
 
 HOUR = DAY // 24
 JUST_BEFORE, BUNCHED, HINDSIGHT, AFTER = SIGNS = ("just before", "bunched", "hindsight", "after")

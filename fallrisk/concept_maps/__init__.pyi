@@ -1,13 +1,7 @@
-from .answers import (
-    AFFIRMATIONS as AFFIRMATIONS,
-    NEGATIONS as NEGATIONS,
-    NO as NO,
-    NON_ANSWERS as NON_ANSWERS,
-    YES as YES,
-)
 from .graph import (
     DATA as DATA,
     FALL as FALL,
+    PRECAUTIONS as PRECAUTIONS,
     Arc as Arc,
     Concept as Concept,
     ConceptGraph as ConceptGraph,

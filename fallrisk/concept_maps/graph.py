@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, Annotated, Literal, Self
 from pydantic import Field, PositiveFloat, StringConstraints, model_validator
 
 from fallrisk.errors import suggestion
-from fallrisk.tables import Duration, Settings, read_settings
+from fallrisk.settings import Duration, Settings, read_settings
 
 if TYPE_CHECKING:
     import networkx as nx
 
 DATA = Path(__file__).parent / "data"
 FALL = "fall"
+PRECAUTIONS = "intervention"  # the group of concepts that are care, not findings
 ASSUMPTION = "assumption"
 
 Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$")]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from fallrisk.concept_maps.answers import NO, YES
+from fallrisk.answers import NO, YES
 from fallrisk.concept_maps.graph import Concept, ConceptGraph
 from fallrisk.concept_maps.patterns import CodePattern, ValuePattern, read_code, read_value
 from fallrisk.concept_maps.systems import system_key

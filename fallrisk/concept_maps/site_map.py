@@ -11,7 +11,7 @@ from functools import cache, lru_cache
 from itertools import count
 from typing import NamedTuple
 
-from fallrisk.concept_maps.answers import NON_ANSWERS
+from fallrisk.answers import NON_ANSWERS
 from fallrisk.concept_maps.graph import ConceptGraph
 from fallrisk.concept_maps.lines import IGNORE, NEGATED, NUMBER, Line, starter_lines
 from fallrisk.concept_maps.systems import code_key, system_key, systems_within

@@ -53,15 +53,17 @@ class SiteStudy:
 
     def __init__(self, windows: Windows, design: Design, keep: Path | None = None) -> None:
         _refuse_unmeasurable(windows, design)
-        self._windows, self._design, self.kept = windows, design, Checkpoints(keep, windows)
+        self._windows, self._design, self.checkpoints = windows, design, Checkpoints(keep, windows)
         self._trainer: Trainer | None = None
         needs = design.fall_node, design.alerts
-        [self.model] = self.kept.get(MODEL, [Part("its model", needs, self._train)])
+        [self.model] = self.checkpoints.get(MODEL, [Part("its model", needs, self._train)])
 
     def run(self, external_models: Sequence[bn.Model]) -> Study:
         """Try the site's own model, and other sites', on the same held-out patients."""
         measure = partial(self._measure, external_models)
-        return self.kept.get(RESULTS, [Part(_RESULTS, (self._design, external_models), measure)])[0]
+        return self.checkpoints.get(
+            RESULTS, [Part(_RESULTS, (self._design, external_models), measure)]
+        )[0]
 
     def _train(self) -> bn.Model:
         self._trainer, model = _trained(self._windows, self._design)
@@ -128,7 +130,9 @@ class SiteStudy:
             concepts = [name for name in self.model.states if name != FALL]
             comparing.append(part("the rivals", partial(comparators, folds, concepts)))
         # The comparators spread their own folds over the cluster.
-        made = self.kept.get(ROWS, networks, in_tasks) + self.kept.get(ROWS, comparing)
+        made = self.checkpoints.get(ROWS, networks, in_tasks) + self.checkpoints.get(
+            ROWS, comparing
+        )
         (local, *past), *others = ([Forecast(**row) for row in rows] for rows in made)
         simple = (forecast.where(folds.labelled) for forecast in baselines(folds))
         return [local, *chain(*others), *simple], past
@@ -151,7 +155,7 @@ class SiteStudy:
         if anchored is not None and design.published:
             steps = partial(_listed, published_steps, folds, anchored, forecasts[0], outcomes)
             parts.append(Part("the published protocol", design, steps))
-        made = self.kept.get(ROWS, parts, in_tasks)
+        made = self.checkpoints.get(ROWS, parts, in_tasks)
         return {"learning": [*chain(*made[:curves])], "published": [*chain(*made[curves:])]}
 
     def _model_card(self, folds: Folds) -> Row:

@@ -6,12 +6,12 @@ as they are, and then in each resample. A measure that is undefined is NaN.
 
 from fallrisk.metrics.calibration import (
     CalibrationFits as CalibrationFits,
+    calibration_line as calibration_line,
     clip_risk as clip_risk,
     hosmer_lemeshow as hosmer_lemeshow,
     log_odds as log_odds,
     poisson_interval as poisson_interval,
     quantile_bins as quantile_bins,
-    shrunk_slope as shrunk_slope,
 )
 from fallrisk.metrics.discrimination import (
     DeLong as DeLong,

@@ -1,9 +1,10 @@
 """Whether events happen as often as they were forecast."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.interpolate import CubicSpline
-from scipy.optimize import minimize
 from scipy.special import chdtrc, expit, gammaincinv, logit
 
 from fallrisk.arrays import Bools, Floats, Ints
@@ -22,17 +23,30 @@ def log_odds(risk: Floats) -> Floats:
     return logit(clip_risk(risk))
 
 
-def shrunk_slope(happened: Bools, forecast: Floats, spread: float) -> float:
-    """The calibration slope of a forecast's log odds, under a normal prior of 1 with this SD."""
-    centred, start = forecast - forecast.mean(), np.log(happened.sum() / (~happened).sum())
+class CalibrationLine(NamedTuple):
+    intercept: float
+    slope: float
+    intercept_se: float
+    slope_se: float
 
-    def loss(line: Floats) -> tuple[float, Floats]:
-        fitted, strain = line[0] + line[1] * centred, (line[1] - 1) / spread
-        excess = expit(fitted) - happened
-        total = np.logaddexp(0, fitted).sum() - fitted[happened].sum() + strain**2 / 2
-        return total, np.array([excess.sum(), excess @ centred + strain / spread])
 
-    return float(minimize(loss, np.array([start, 1.0]), jac=True, method="L-BFGS-B").x[1])
+def calibration_line(
+    happened: Bools, forecast: Floats, slope_sd: float = np.inf
+) -> CalibrationLine:
+    """The outcome's log odds as a line in a forecast's log odds.
+
+    `slope_sd` is that of a normal prior around 1, which steadies the slope on few events.
+    """
+    # Centred on the observed rate, so that a forecast far off the scale needs no more steps.
+    centre, level = forecast.mean(), np.full(len(forecast), logit(happened.mean()))
+    design = np.column_stack([np.ones(len(forecast)), forecast - centre])
+    counts = happened[np.newaxis].astype(float), np.ones((1, len(forecast)))
+    [found], [curvature] = _newton(
+        *counts, level + design[:, 1], design, np.array([0, slope_sd**-2])
+    )
+    uncentred = np.array([[1, -centre], [0, 1]])
+    errors = np.sqrt(np.diag(uncentred @ np.linalg.inv(curvature) @ uncentred.T))
+    return CalibrationLine(*uncentred @ (found + np.array([level[0], 1])), *errors)
 
 
 def quantile_bins(values: Floats, bins: int) -> Ints:
@@ -106,21 +120,36 @@ class CalibrationFits:
         }
 
     def _fit(self, design: Floats) -> Floats:
-        """Newton's method, with the forecast as an offset. A row for each resample."""
-        events, cases, terms = self._events.T, self._cases.T, design.shape[1]
-        products = (design[:, :, np.newaxis] * design[:, np.newaxis]).reshape(_GRID, -1)
-        coefficients = np.zeros((len(cases), terms))
-        for _ in range(40):
-            rate = expit(self._grid + coefficients @ design.T)
-            curvature = (cases * rate * (1 - rate) @ products).reshape(-1, terms, terms)
-            slope = ((events - cases * rate) @ design)[..., np.newaxis]
-            step = np.linalg.solve(curvature + 1e-9 * np.eye(terms), slope)[..., 0]
-            length = np.abs(step).max(axis=1, keepdims=True)
-            coefficients += step / np.maximum(length, 1)
-            if length.max() < 1e-7:
-                break
-        has_both = np.minimum(events.sum(axis=1), (cases - events).sum(axis=1)) > 1e-9
-        return np.where(has_both[:, np.newaxis] & (length < 1e-4), coefficients, np.nan)
+        return _newton(self._events.T, self._cases.T, self._grid, design)[0]
+
+
+def _newton(
+    events: Floats, cases: Floats, forecast: Floats, design: Floats, precision: Floats | None = None
+) -> tuple[Floats, Floats]:
+    """Logistic regression with the forecast as an offset, for each row of counts.
+
+    Gives the coefficients and their curvature. `precision` is that of a normal prior around zero.
+    """
+    terms = design.shape[1]
+    products = (design[:, :, np.newaxis] * design[:, np.newaxis]).reshape(len(design), -1)
+    coefficients, prior = np.zeros((len(cases), terms)), np.zeros((terms, terms))
+    np.fill_diagonal(prior, 0 if precision is None else precision)
+    # Under a prior the mode is always there to be found, though it may be far off.
+    for _ in range(2_000 if prior.any() else 40):
+        rate = expit(forecast + coefficients @ design.T)
+        curvature = (
+            (cases * rate * (1 - rate) @ products).reshape(-1, terms, terms)
+            + prior
+            + 1e-9 * np.eye(terms)
+        )
+        slope = (events - cases * rate) @ design - coefficients @ prior
+        step = np.linalg.solve(curvature, slope[..., np.newaxis])[..., 0]
+        length = np.abs(step).max(axis=1, keepdims=True)
+        coefficients += step / np.maximum(length, 1)
+        if length.max() < 1e-7:
+            break
+    has_both = np.minimum(events.sum(axis=1), (cases - events).sum(axis=1)) > 1e-9
+    return np.where(has_both[:, np.newaxis] & (length < 1e-4), coefficients, np.nan), curvature
 
 
 def poisson_interval(observed: ArrayLike) -> tuple[Floats, Floats]:

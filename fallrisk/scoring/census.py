@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fallrisk.arrays import Bools, Ints, positions
+from fallrisk.clocks import DAY, NEVER, as_local, instants
 from fallrisk.etl import Site, Windows
 from fallrisk.etl.records import EventRows, SiteRecords, read_and_summarise
 from fallrisk.etl.rows import Account, Scope
@@ -16,7 +17,6 @@ from fallrisk.etl.windows import scheduled_times, windows_of
 from fallrisk.notices import Notice
 from fallrisk.scoring.feed_health import OK, SILENT, FeedMonitor, FeedStatus
 from fallrisk.scoring.notices import Caution
-from fallrisk.tables import DAY, NEVER, as_local, instants
 from fallrisk.training import ModelMetadata
 
 _RECENT_CODES = ["stay", "known", "source", "code", "mapped"]

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from fallrisk.arrays import Bools, Ints, positions
+from fallrisk.clocks import DAY, NEVER, clock_reading, keyed
 from fallrisk.etl.records import Feed, SiteRecords
 from fallrisk.etl.site import STAYS, TRANSFERS, Schedule
 from fallrisk.etl.windows import PredictionTimes, prediction_times
 from fallrisk.notices import Notice
 from fallrisk.scoring.notices import Caution
-from fallrisk.tables import DAY, NEVER, clock_reading, keyed
 from fallrisk.training import findings_in
 
 OK, THIN, SILENT = "ok", "thin", "silent"

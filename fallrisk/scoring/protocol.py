@@ -6,13 +6,13 @@ import pandas as pd
 import pydantic
 
 from fallrisk.arrays import Bools
-from fallrisk.concept_maps import FALL, Concept
+from fallrisk.concept_maps import FALL, PRECAUTIONS, Concept
 from fallrisk.errors import InputError, listing, suggestion
 from fallrisk.etl import Site
 from fallrisk.etl.site import STAYS
 from fallrisk.scoring.run import BANDS, listed_by_row
 from fallrisk.tables import as_text, find_column, location, normalize_text, read_table
-from fallrisk.training import PRECAUTIONS, map_lines
+from fallrisk.training import map_lines
 
 BAND = "band"
 MOST_RULES = 10_000

@@ -5,10 +5,10 @@ from datetime import UTC, date, datetime
 
 import numpy as np
 
+from fallrisk.clocks import DAY, localised
 from fallrisk.errors import InputError
 from fallrisk.etl import Site
 from fallrisk.etl.windows import scheduled_times
-from fallrisk.tables import DAY, localised
 
 
 def last_scheduled(site: Site, instant: int) -> int:

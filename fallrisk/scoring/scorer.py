@@ -10,6 +10,7 @@ import pandas as pd
 from fallrisk import bn
 from fallrisk.arrays import Bools, positions
 from fallrisk.bn import model_text
+from fallrisk.clocks import DAY, as_local, instants, later_on_the_clock, seconds
 from fallrisk.concept_maps import FALL
 from fallrisk.etl import Site
 from fallrisk.etl.site import KEY_COLUMNS
@@ -18,7 +19,6 @@ from fallrisk.scoring.feed_health import SILENT, FeedStatus
 from fallrisk.scoring.patients import score_patients
 from fallrisk.scoring.protocol import protocol_of
 from fallrisk.scoring.run import SCORE_TYPES, Run, Scores, listed_by_row
-from fallrisk.tables import DAY, as_local, instants, later_on_the_clock, seconds
 from fallrisk.training import FALLING, check_for_scoring, metadata_of, mismatches
 
 NOT_IN_A_BED = "this stay was not in a bed at that time"

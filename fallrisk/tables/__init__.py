@@ -1,7 +1,7 @@
-"""Reading and writing users' tables, times and settings, as people really save them.
+"""Reading and writing users' tables, as people really save them.
 
-CSV, Parquet, Excel and YAML files come in. DataFrames and checked settings go out, or an error
-that names the file and the row. Start at `reading.py`.
+CSV, Parquet and Excel files come in. DataFrames go out, or an error that names the file and the
+row. Start at `reading.py`.
 """
 
 import lazy_loader

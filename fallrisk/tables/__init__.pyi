@@ -16,19 +16,6 @@ from .cells import (
     spelling as spelling,
     with_provenance as with_provenance,
 )
-from .clocks import (
-    DAY as DAY,
-    NEVER as NEVER,
-    as_local as as_local,
-    clock_reading as clock_reading,
-    instants as instants,
-    keyed as keyed,
-    later_on_the_clock as later_on_the_clock,
-    local_time as local_time,
-    localised as localised,
-    seconds as seconds,
-    time_of as time_of,
-)
 from .files import (
     declare_files as declare_files,
     matching_files as matching_files,
@@ -53,16 +40,6 @@ from .reading import (
     read_categories as read_categories,
     read_parts as read_parts,
     read_table as read_table,
-)
-from .settings import (
-    DURATION as DURATION,
-    UNANSWERED as UNANSWERED,
-    Document as Document,
-    Duration as Duration,
-    Location as Location,
-    Settings as Settings,
-    overlaid as overlaid,
-    read_settings as read_settings,
 )
 from .time_spellings import DateOrder as DateOrder
 from .times import (

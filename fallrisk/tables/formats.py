@@ -188,8 +188,8 @@ def _text_schema(path: Path, names: list[str]) -> pa.Schema:
 
 
 @contextmanager
-def explaining(path: Path, encoding: str) -> Iterator[None]:
-    """Turn the libraries' failures into messages that name the file."""
+def explaining(path: Path, encoding: str, *, with_cause: bool = True) -> Iterator[None]:
+    """Turn the libraries' failures into messages that name the file. A cause may quote a cell."""
     unreadable = (
         pa.ArrowException,
         OSError,
@@ -206,8 +206,9 @@ def explaining(path: Path, encoding: str) -> Iterator[None]:
                 f"{path}: the text is not {encoding}. Save it as UTF-8, or set `encoding` "
                 "(such as cp949, cp1252 or utf-16)."
             ) from None
+        cause = f" ({error})" if with_cause else ""
         raise InputError(
-            f"{path}: cannot be read as a table ({error}). Export it as CSV, Parquet or .xlsx."
+            f"{path}: cannot be read as a table{cause}. Export it as CSV, Parquet or .xlsx."
         ) from None
 
 

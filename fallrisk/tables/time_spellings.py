@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fallrisk.arrays import Bools, Ints
+from fallrisk.clocks import DAY, NEVER, whole_seconds
 from fallrisk.errors import InputError
 from fallrisk.tables.cells import CellError, as_text, location, shown
-from fallrisk.tables.clocks import DAY, NEVER, whole_seconds
 
 DateOrder = Literal["day-first", "month-first"]
 _PARTS = (

@@ -9,8 +9,8 @@ import pandas as pd
 import pyarrow as pa
 
 from fallrisk.arrays import Ints
+from fallrisk.clocks import DAY, NEVER, clock_reading, localised, whole_seconds
 from fallrisk.errors import InputError
-from fallrisk.tables.clocks import DAY, NEVER, clock_reading, localised, whole_seconds
 from fallrisk.tables.time_spellings import DateOrder, ParsedTimes, from_text
 
 # Before 1901 lie the other placeholders, such as 1900-01-01 and 0001-01-01.

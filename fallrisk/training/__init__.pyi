@@ -10,11 +10,7 @@ from .compatibility import (
     differing as differing,
     mismatches as mismatches,
 )
-from .guidelines import (
-    PRECAUTIONS as PRECAUTIONS,
-    collected as collected,
-    guideline_prior as guideline_prior,
-)
+from .guidelines import collected as collected, guideline_prior as guideline_prior
 from .history import CasesWithHistory as CasesWithHistory, add_history as add_history
 from .metadata import (
     FALLING as FALLING,

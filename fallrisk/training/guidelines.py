@@ -8,11 +8,10 @@ import pandas as pd
 from fallrisk.arrays import Bools, Floats
 from fallrisk.bn import Logistic, Model, Network, Node, table_shape
 from fallrisk.bn.learning import at_base_rate
-from fallrisk.concept_maps import FALL, ConceptGraph
+from fallrisk.concept_maps import FALL, PRECAUTIONS, ConceptGraph
 from fallrisk.notices import Notice
 from fallrisk.training.notices import TrainingNote
 
-PRECAUTIONS = "intervention"
 # A year has a few hundred falls, which cannot fill more rows than this.
 MOST_FALL_TABLE_ROWS = 64
 

@@ -11,12 +11,11 @@ import pydantic
 
 from fallrisk.arrays import Floats
 from fallrisk.bn import Model, Source
-from fallrisk.concept_maps import FALL, MAP_COLUMNS, ConceptGraph
+from fallrisk.concept_maps import FALL, MAP_COLUMNS, PRECAUTIONS, ConceptGraph
 from fallrisk.errors import InputError, listing
 from fallrisk.etl import Site, Windows
 from fallrisk.etl.site import Cohort, Schedule
 from fallrisk.notices import Notice
-from fallrisk.training.guidelines import PRECAUTIONS
 from fallrisk.training.thresholds import AlertRule
 
 FallNode = Literal["logistic", "table"]

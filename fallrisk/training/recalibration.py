@@ -11,7 +11,7 @@ from fallrisk.bn.queries import Target
 from fallrisk.concept_maps import FALL
 from fallrisk.errors import InputError
 from fallrisk.etl import Windows
-from fallrisk.metrics import shrunk_slope
+from fallrisk.metrics import calibration_line
 from fallrisk.training.metadata import source_of
 from fallrisk.training.thresholds import overlap
 
@@ -38,7 +38,7 @@ class Recalibrator:
         if not fell.any():
             raise InputError("Recalibrating needs local falls. Use the model as it is.")
         spread = _SLOPE_SPREAD / overlap(self._windows) ** 0.5
-        slope = shrunk_slope(fell, self._log_odds[known], spread)
+        slope = calibration_line(fell, self._log_odds[known], spread).slope
         scaled = replace(self._outcome, coefficients=self._outcome.coefficients * slope)
         log_odds = Target(Model(self._model.network, scaled)).log_odds(self._batch)
         shift = brentq(lambda by: expit(log_odds[known] + by).sum() - fell.sum(), -80, 80)

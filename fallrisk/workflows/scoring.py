@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from fallrisk import bn, reports
+from fallrisk.clocks import DAY, local_time
 from fallrisk.cluster import current_client, in_tasks
 from fallrisk.errors import InputError, StaleRecordsError, listing
 from fallrisk.etl import Site
@@ -33,7 +34,7 @@ from fallrisk.scoring import (
     replayed,
     risk_assessments,
 )
-from fallrisk.tables import DAY, local_time, spelling, write_table, write_text
+from fallrisk.tables import spelling, write_table, write_text
 from fallrisk.workflows.inputs import AnySite, as_site
 from fallrisk.workflows.training import AnyModel, as_model
 

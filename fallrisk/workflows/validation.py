@@ -96,7 +96,7 @@ def validate(
 
 class _Trained(NamedTuple):
     model: bn.Model
-    kept: Checkpoints
+    checkpoints: Checkpoints
     held: SiteStudy | None
 
 
@@ -109,17 +109,17 @@ class _Run(NamedTuple):
 
     def train(self, site: AnySite) -> _Trained:
         study = self._study(site)
-        return _Trained(study.model, study.kept, study if self.sites <= _MOST_HELD else None)
+        return _Trained(study.model, study.checkpoints, study if self.sites <= _MOST_HELD else None)
 
     def test(
         self, site: AnySite, trained: _Trained, externals: Sequence[bn.Model]
     ) -> tuple[Study, list[str]]:
-        if finished := saved_results(trained.kept, self.design, externals):
-            return finished, trained.kept.notes
+        if finished := saved_results(trained.checkpoints, self.design, externals):
+            return finished, trained.checkpoints.notes
         study = trained.held or self._study(site)
-        study.kept.continues(trained.kept)
+        study.checkpoints.continues(trained.checkpoints)
         with within(as_site(site).name):
-            return study.run(externals), study.kept.notes
+            return study.run(externals), study.checkpoints.notes
 
     def _study(self, site: AnySite) -> SiteStudy:
         built = windows(site, published=self.design.published)

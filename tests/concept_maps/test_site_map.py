@@ -3,8 +3,8 @@ import re
 import pytest
 from hypothesis import given, strategies as st
 
+from fallrisk.answers import NEGATIONS
 from fallrisk.concept_maps import lines
-from fallrisk.concept_maps.answers import NEGATIONS
 from fallrisk.concept_maps.graph import guideline_graph
 from fallrisk.concept_maps.lines import read_lines, starter_map
 from fallrisk.concept_maps.patterns import CodePattern, ValuePattern

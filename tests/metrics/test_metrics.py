@@ -82,7 +82,8 @@ def test_the_shrunk_slope_lies_between_one_and_the_calibration_slope():
     happened, risk = varied()
     free = metrics.CalibrationFits(happened, risk, Resamples.of(np.arange(len(risk)))).slope()[0]
     loose, firm, fixed = (
-        metrics.shrunk_slope(happened, metrics.log_odds(risk), sd) for sd in (100, 0.03, 1e-4)
+        metrics.calibration_line(happened, metrics.log_odds(risk), sd).slope
+        for sd in (100, 0.03, 1e-4)
     )
     assert (loose, fixed) == pytest.approx((free, 1), abs=2e-3)
     assert loose < firm < fixed
@@ -139,3 +140,16 @@ def test_the_events_needed_give_an_interval_about_that_wide():
     auroc = metrics.ranking_measures(happened, rank, Resamples.of(range(len(rank)), 400))["auroc"]
     _, lower, upper = metrics.interval(auroc)
     assert (upper - lower) / 2 == pytest.approx(0.05, abs=0.012)
+
+
+def test_the_calibration_line_is_that_of_logistic_regression():
+    import statsmodels.api as sm
+
+    random = np.random.default_rng(0)
+    forecast = random.normal(9, 2, 3000)
+    happened = random.random(3000) < 1 / (1 + np.exp(7 - 0.5 * forecast))
+    theirs = sm.Logit(happened, sm.add_constant(forecast)).fit(disp=0)
+    assert metrics.calibration_line(happened, forecast) == pytest.approx(
+        [*theirs.params, *theirs.bse]
+    )
+    assert 1 < metrics.calibration_line(forecast > 9, forecast, slope_sd=100).slope < 1000

@@ -4,7 +4,7 @@ from typing import Any
 import pytest
 
 from fallrisk.errors import InputError
-from fallrisk.tables.settings import Duration, Settings, read_settings
+from fallrisk.settings import Duration, Settings, read_settings
 
 
 class Example(Settings):

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from hypothesis import given, strategies as st
 
+from fallrisk.clocks import DAY, NEVER, localised
 from fallrisk.errors import InputError
-from fallrisk.tables.clocks import DAY, NEVER, localised
 from fallrisk.tables.times import as_times
 from tests.etl.naive import instant
 

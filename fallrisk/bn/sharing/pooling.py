@@ -7,7 +7,13 @@ import numpy as np
 
 from fallrisk.arrays import Floats
 from fallrisk.bn.cases.lineage import Lineage, Source, refuse_repeats
-from fallrisk.bn.learning.alignment import aligned_table, believed, shared_weights, state_order
+from fallrisk.bn.learning.alignment import (
+    aligned_table,
+    believed,
+    shared_weights,
+    speaks_of,
+    state_order,
+)
 from fallrisk.bn.learning.outcome import at_base_rate, state_shares
 from fallrisk.bn.learning.weight_prior import loosened, weight_prior
 from fallrisk.bn.logistic import Logistic, spans
@@ -85,7 +91,7 @@ def _own_tables(model: Model) -> Model:
 def _pooled_node(node: Node, network: Network, models: list[Model]) -> Node:
     counts = np.zeros(node.table.shape)
     for model in models:
-        if node.name in model.network:
+        if speaks_of(model, network, node.name):
             table, cases = aligned_table(model, network, node.name)
             counts += table * np.asarray(cases)[..., np.newaxis]
     # One case's worth of the node's overall shares keeps every state possible.

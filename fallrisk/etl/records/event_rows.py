@@ -10,13 +10,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fallrisk.arrays import ArrayTable, Bools, Ints
+from fallrisk.clocks import NEVER, keyed
 from fallrisk.etl.notices import RecordNote, RowFault
 from fallrisk.etl.records.code_mapping import CodedValues
 from fallrisk.etl.records.stay_linkage import UnmatchedIds, match_stays
 from fallrisk.etl.records.stays import Stays
 from fallrisk.etl.rows import Rows
 from fallrisk.etl.site import EventTable
-from fallrisk.tables import NEVER, Times, keyed
+from fallrisk.tables import Times
 
 
 @dataclass(frozen=True, eq=False)

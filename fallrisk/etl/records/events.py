@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fallrisk.arrays import Bools, Ints
+from fallrisk.clocks import NEVER, seconds
 from fallrisk.concept_maps import SourceMap
 from fallrisk.errors import InputError
 from fallrisk.etl.notices import RecordNote
@@ -32,7 +33,7 @@ from fallrisk.etl.records.stay_linkage import UnmatchedIds, check_unmatched
 from fallrisk.etl.records.stays import Stays
 from fallrisk.etl.rows import Account, RowDispositions, Rows, Source, read_in_parts
 from fallrisk.etl.site import STAYS, Coverage, Site
-from fallrisk.tables import NEVER, categorical, seconds
+from fallrisk.tables import categorical
 
 Summary = TypeVar("Summary")
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fallrisk.arrays import Bools, Ints
+from fallrisk.clocks import NEVER, seconds
 from fallrisk.errors import InputError, listing
 from fallrisk.etl.notices import RowFault
 from fallrisk.etl.records.events import Findings
@@ -15,7 +16,7 @@ from fallrisk.etl.records.stay_linkage import find_stays
 from fallrisk.etl.records.stays import Stays
 from fallrisk.etl.rows import Account, RowDispositions, Rows, read_whole
 from fallrisk.etl.site import Falls, Injury, Site
-from fallrisk.tables import NEVER, normalize_text, seconds, shown
+from fallrisk.tables import normalize_text, shown
 
 INJURIES: tuple[str, ...] = get_args(Injury)
 _FEW_OUTSIDE_STAY = 10

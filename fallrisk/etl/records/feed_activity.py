@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from fallrisk.arrays import Ints
+from fallrisk.clocks import NEVER, seconds
 from fallrisk.etl.records.code_mapping import Codes
 from fallrisk.etl.site import Coverage
-from fallrisk.tables import NEVER, seconds
 
 # With this many codes and none in the map, the map is not for this source.
 _MANY_CODES = 20

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
+from fallrisk.clocks import NEVER
 from fallrisk.etl.records.event_rows import EventRows
 from fallrisk.etl.records.events import Feed, Summary, facts_feed, read_feed
 from fallrisk.etl.records.falls import FallRecords, read_falls
@@ -11,7 +12,6 @@ from fallrisk.etl.records.stays import Stays, read_stays
 from fallrisk.etl.records.wards import Wards, read_wards
 from fallrisk.etl.rows import EVERYTHING, Account, Scope
 from fallrisk.etl.site import Site
-from fallrisk.tables import NEVER
 
 
 class SiteRecords(NamedTuple):

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from fallrisk.arrays import Bools, Ints
+from fallrisk.clocks import NEVER, keyed
 from fallrisk.errors import InputError
 from fallrisk.etl.records.stays import Stays
 from fallrisk.etl.rows import FEW_PATIENTS, Rows, Source
 from fallrisk.etl.site import TableAboutStays
-from fallrisk.tables import NEVER, keyed
 
 
 class UnmatchedIds(NamedTuple):

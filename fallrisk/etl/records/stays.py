@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 
 from fallrisk.arrays import Bools, Floats, Ints
+from fallrisk.clocks import DAY, NEVER, as_local
 from fallrisk.errors import InputError
 from fallrisk.etl.notices import RecordNote, RowFault
 from fallrisk.etl.rows import EVERYTHING, Account, RowDispositions, Rows, Scope, Source, read_whole
 from fallrisk.etl.site import STAYS, AnyTable, EventTable, Site
 from fallrisk.etl.sources import Request
-from fallrisk.tables import DAY, NEVER, as_local, as_text
+from fallrisk.tables import as_text
 
 LONGEST_STAY_YEARS = 10
 LONGEST_STAY = LONGEST_STAY_YEARS * 366 * DAY

@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from fallrisk.arrays import Bools, Ints
+from fallrisk.clocks import NEVER, keyed, time_of
 from fallrisk.errors import InputError, listing
 from fallrisk.etl.notices import RecordNote, RowFault
 from fallrisk.etl.records.stay_linkage import find_stays
 from fallrisk.etl.records.stays import Stays
 from fallrisk.etl.rows import Account, read_whole
 from fallrisk.etl.site import TRANSFERS, Site
-from fallrisk.tables import NEVER, absent_from, is_among, keyed, normalize_text, time_of
+from fallrisk.tables import absent_from, is_among, normalize_text
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,9 @@ from zlib import crc32
 import numpy as np
 import pandas as pd
 
+from fallrisk.answers import NO, YES
 from fallrisk.arrays import Bools, Floats, Ints
-from fallrisk.concept_maps import NO, YES
+from fallrisk.clocks import NEVER
 from fallrisk.errors import InputError, suggestion
 from fallrisk.etl.notices import TableNote
 from fallrisk.etl.rows.account import Account
@@ -17,7 +18,6 @@ from fallrisk.etl.rows.source import Source
 from fallrisk.etl.sources import FAULT, STANDING
 from fallrisk.notices import Kind
 from fallrisk.tables import (
-    NEVER,
     CellError,
     DateFormat,
     FormatEvidence,

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from fallrisk.arrays import Ints
+from fallrisk.clocks import DAY, NEVER
 from fallrisk.etl.site import Site
 from fallrisk.etl.sources import Request
-from fallrisk.tables import DAY, NEVER
 
 _SHORT = 62 * DAY
 

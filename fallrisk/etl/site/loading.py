@@ -6,9 +6,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from fallrisk.answers import NEGATIONS
 from fallrisk.concept_maps import (
     FALL,
-    NEGATIONS,
     ConceptGraph,
     Line,
     SiteMap,
@@ -21,7 +21,8 @@ from fallrisk.concept_maps import (
 from fallrisk.errors import InputError, suggestion
 from fallrisk.etl.site.settings import GraphSettings, SiteFile
 from fallrisk.etl.site.tables import STAYS
-from fallrisk.tables import Document, Location, normalize_text, overlaid
+from fallrisk.settings import Document, Location, overlaid
+from fallrisk.tables import normalize_text
 
 # The columns of a table of windows that are not concepts.
 KEY_COLUMNS = ("stay", "patient", "time", "end", "ward")

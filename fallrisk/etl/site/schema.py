@@ -4,10 +4,11 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
-from fallrisk.concept_maps import NO, YES, Concept, Name
+from fallrisk.answers import NO, YES
+from fallrisk.concept_maps import Concept, Name
 from fallrisk.etl.site.settings import SiteFile
 from fallrisk.etl.sources import CLOCK, DATE, listed
-from fallrisk.tables import DURATION
+from fallrisk.settings import DURATION
 
 # The other parts may lie over a view's or a concept's own settings, so they can leave any out.
 _WHOLE = ("_Described", "Falls", "Reporting", "Arc", "Export")

@@ -30,7 +30,8 @@ from fallrisk.etl.site.tables import (
 )
 from fallrisk.etl.sources import CLOCK, Address, Day, Encoding, Names, SitePath, Zone, listed, views
 from fallrisk.etl.sources.standards import Export
-from fallrisk.tables import DateOrder, Duration, Settings, normalize_text, overlaid
+from fallrisk.settings import Duration, Settings, overlaid
+from fallrisk.tables import DateOrder, normalize_text
 
 
 class Schedule(Settings):

@@ -6,9 +6,11 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from fallrisk.concept_maps import NEGATIONS
+from fallrisk.answers import NEGATIONS
+from fallrisk.clocks import DAY, NEVER, localised
 from fallrisk.etl.sources import Address, Day, Encoding, Names, SitePath
-from fallrisk.tables import DAY, NEVER, DateOrder, Duration, Settings, localised
+from fallrisk.settings import Duration, Settings
+from fallrisk.tables import DateOrder
 
 STAYS, TRANSFERS = "stays", "transfers"
 Injury = Literal["none", "minor", "moderate", "major", "death"]

@@ -7,8 +7,8 @@ from functools import partial
 
 import sqlalchemy as sa
 
+from fallrisk.clocks import DAY, NEVER
 from fallrisk.etl.sources.request import Request
-from fallrisk.tables import DAY, NEVER
 
 Condition = sa.ColumnElement[bool]
 Column = sa.ColumnElement[object]

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fallrisk.arrays import Ints
+from fallrisk.clocks import as_local
 from fallrisk.cluster import current_client
 from fallrisk.concept_maps import FALL
 from fallrisk.errors import InputError, listing
@@ -22,7 +23,7 @@ from fallrisk.etl.windows.schedule import PredictionTimes, exclusions, predictio
 from fallrisk.etl.windows.shards import Shards, portable
 from fallrisk.notices import Notice
 from fallrisk.progress import announce
-from fallrisk.tables import as_local, categorical
+from fallrisk.tables import categorical
 
 
 @dataclass(frozen=True)

@@ -13,13 +13,14 @@ import numpy as np
 import pandas as pd
 
 from fallrisk.arrays import Bools, Floats, Ints
+from fallrisk.clocks import DAY, seconds
 from fallrisk.compiled import in_threads
 from fallrisk.concept_maps import FALL, Concept, History, TimeRule
 from fallrisk.etl.records import Feed, Findings, SiteRecords
 from fallrisk.etl.rows import HISTORY_SPAN
 from fallrisk.etl.windows.lookback import InForce, Usage, apply_time_rule, worst_lately
 from fallrisk.etl.windows.schedule import PredictionTimes, with_earlier_times
-from fallrisk.tables import DAY, categorical, seconds
+from fallrisk.tables import categorical
 
 _LAST_OF_THE_STAY = TimeRule(rule="latest", holds="stay")
 

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from fallrisk.arrays import Bools, Ints
+from fallrisk.clocks import keyed
 from fallrisk.etl.notices import WindowNote
 from fallrisk.etl.records import SiteRecords
 from fallrisk.etl.rows import Account
 from fallrisk.etl.windows.schedule import PredictionTimes
-from fallrisk.tables import keyed
 
 
 class Labels(NamedTuple):

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from fallrisk.arrays import Bools, Floats, Ints
+from fallrisk.clocks import NEVER, keyed, seconds
 from fallrisk.compiled import compiled
 from fallrisk.concept_maps import TimeRule
 from fallrisk.etl.records import Findings
 from fallrisk.etl.windows.schedule import PredictionTimes
-from fallrisk.tables import NEVER, keyed, seconds
 
 # For each table of findings that was looked at, those that were in force at some prediction time.
 Usage = list[tuple[Findings, Bools]]

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fallrisk.arrays import Bools
+from fallrisk.clocks import DAY
 from fallrisk.concept_maps import FALL
 from fallrisk.etl.notices import PublishedProtocolNote
 from fallrisk.etl.records import FallRecords, SiteRecords, Stays
@@ -13,7 +14,6 @@ from fallrisk.etl.rows import Account
 from fallrisk.etl.site import Site
 from fallrisk.etl.windows.labels import fall_times
 from fallrisk.etl.windows.schedule import PredictionTimes, exclusions
-from fallrisk.tables import DAY
 
 
 def published_windows(

@@ -8,10 +8,11 @@ from functools import cached_property
 import numpy as np
 
 from fallrisk.arrays import Bools, Ints
+from fallrisk.clocks import DAY, clock_reading, keyed, localised, seconds
 from fallrisk.errors import InputError
 from fallrisk.etl.records import LONGEST_STAY, Stays, WardTimeline
 from fallrisk.etl.site import Schedule, Site
-from fallrisk.tables import DAY, clock_reading, is_among, keyed, localised, seconds
+from fallrisk.tables import is_among
 
 MOST_WINDOWS = 200_000_000
 

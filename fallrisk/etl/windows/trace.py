@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fallrisk.arrays import Bools
+from fallrisk.clocks import DAY, as_local, local_time
 from fallrisk.concept_maps import FALL, History
 from fallrisk.errors import InputError
 from fallrisk.etl.records import EventRows, Feed, Findings, Part, SiteRecords, read_and_summarise
@@ -18,7 +19,6 @@ from fallrisk.etl.site import STAYS, Site
 from fallrisk.etl.windows.features import Features, used_findings
 from fallrisk.etl.windows.lookback import expiries
 from fallrisk.etl.windows.schedule import prediction_times
-from fallrisk.tables import DAY, as_local, local_time
 
 DECIDES, OUTRANKED = "decides", "holds, but another decides"
 _RECORD_COLUMNS = ["concept", "says", "standing", "source", "code", "value", "time", "known"]

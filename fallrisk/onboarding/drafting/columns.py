@@ -10,17 +10,16 @@ import numpy as np
 import pandas as pd
 
 from fallrisk.arrays import Ints
+from fallrisk.clocks import NEVER
 from fallrisk.errors import InputError
+from fallrisk.settings import Settings, read_settings
 from fallrisk.tables import (
-    NEVER,
     DateFormat,
     FormatEvidence,
-    Settings,
     Times,
     as_text,
     normalize_text,
     number,
-    read_settings,
     read_times,
 )
 

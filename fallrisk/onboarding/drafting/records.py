@@ -4,7 +4,7 @@ from typing import Literal
 
 import pandas as pd
 
-from fallrisk.concept_maps import AFFIRMATIONS, NEGATIONS
+from fallrisk.answers import AFFIRMATIONS, NEGATIONS
 from fallrisk.onboarding.drafting.columns import Column, strength, words
 from fallrisk.onboarding.drafting.table import Table, best, names, only
 from fallrisk.onboarding.drafting.text import Ask, Guess, Value

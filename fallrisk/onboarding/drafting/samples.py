@@ -123,16 +123,13 @@ def _file(path: Path, written: str, encoding: str) -> Iterator[Sample]:
     for sheet in sheets if len(sheets) > 1 else [""]:
         sample = Sample(sheet or stem, {"file": written} | ({"sheet": sheet} if sheet else {}))
         try:
-            with explaining(path, encoding):
+            with explaining(path, encoding, with_cause=False):
                 names, batches, row, *_ = open_table(path, (), ReadOptions(encoding, sheet or None))
                 first = [batch[:SAMPLED_ROWS] for batch in islice(batches, 1)]
                 frame = as_frame(pa.Table.from_batches(first, names), Provenance(written), row)
             sample.take(frame)
         except InputError as error:
-            # A library's own words, in brackets, may quote a cell.
-            sample.fault = re.sub(r"(?s)(as a table) \(.*\)", r"\1", str(error)).replace(
-                str(path), written
-            )
+            sample.fault = str(error).replace(str(path), written)
         yield sample
 
 

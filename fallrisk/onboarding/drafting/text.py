@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fallrisk.tables import UNANSWERED
+from fallrisk.settings import UNANSWERED
 
 _WIDTH = 100
 

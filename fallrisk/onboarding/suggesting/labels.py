@@ -4,7 +4,8 @@ import math
 import re
 from collections.abc import Iterator
 
-from fallrisk.concept_maps import NON_ANSWERS, NUMBER, ConceptGraph, ValuePattern
+from fallrisk.answers import NON_ANSWERS
+from fallrisk.concept_maps import NUMBER, ConceptGraph, ValuePattern
 from fallrisk.onboarding.suggesting.mentions import Mention, MentionFinder, Role, concept_wordings
 from fallrisk.onboarding.suggesting.suggestion import Evidence, Suggestion
 from fallrisk.tables import normalize_text, number

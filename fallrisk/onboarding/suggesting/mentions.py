@@ -11,7 +11,8 @@ from pydantic import BeforeValidator, Field
 
 from fallrisk.concept_maps import DATA, ConceptGraph, guideline_graph
 from fallrisk.onboarding.suggesting.words import Found, Lexicon
-from fallrisk.tables import Settings, normalize_text, read_settings
+from fallrisk.settings import Settings, read_settings
+from fallrisk.tables import normalize_text
 
 MOST_CHARACTERS = 500
 _SENTENCE_END = re.compile(

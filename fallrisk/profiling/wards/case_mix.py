@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from fallrisk.clocks import DAY, NEVER
 from fallrisk.concept_maps import FALL, Concept, ConceptGraph
 from fallrisk.etl import Site
 from fallrisk.etl.records import SiteRecords
@@ -13,7 +14,7 @@ from fallrisk.etl.site import Schedule
 from fallrisk.etl.windows import Features, PredictionTimes
 from fallrisk.notices import Notice
 from fallrisk.profiling.notices import WardNote
-from fallrisk.tables import DAY, NEVER, categorical
+from fallrisk.tables import categorical
 from fallrisk.training import collected, definitions, differing
 
 FIRST_DAY = "first day"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from fallrisk.clocks import DAY, NEVER
 from fallrisk.concept_maps import FALL, ConceptGraph
 from fallrisk.errors import InputError
 from fallrisk.etl.records import SiteRecords
@@ -14,7 +15,6 @@ from fallrisk.profiling.wards.case_mix import case_mix, common_graph, phases, wi
 from fallrisk.profiling.wards.expected import FOLDS, expected_falls
 from fallrisk.profiling.wards.spans import spans_of
 from fallrisk.progress import announce
-from fallrisk.tables import DAY, NEVER
 
 _LONG_OPEN_DAYS = 90
 _CHARTING_GAP = 0.1

@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from fallrisk.arrays import Bools, Ints
+from fallrisk.clocks import DAY, NEVER, as_local, keyed, localised
 from fallrisk.errors import InputError
 from fallrisk.etl import Site
 from fallrisk.etl.records import INJURIES, LONGEST_STAY, SiteRecords
 from fallrisk.etl.rows import USED
 from fallrisk.etl.windows import PredictionTimes, exclusions
-from fallrisk.tables import DAY, NEVER, as_local, categorical, keyed, localised
+from fallrisk.tables import categorical
 
 
 class Spans(NamedTuple):

@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from fallrisk.arrays import Bools, Floats, Ints
+from fallrisk.clocks import NEVER
 from fallrisk.errors import InputError
 from fallrisk.notices import Notice
 from fallrisk.regression.formulas.design import left_out
 from fallrisk.regression.formulas.expressions import Columns
 from fallrisk.regression.formulas.formula import Formula, parse_formula
 from fallrisk.regression.notices import HoldoutNote, RowNote
-from fallrisk.tables import NEVER, Provenance, as_numbers, as_times, find_column, location, number
+from fallrisk.tables import Provenance, as_numbers, as_times, find_column, location, number
 
 
 def patient_formula(formula: Formula | str) -> Formula:

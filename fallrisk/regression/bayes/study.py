@@ -25,7 +25,6 @@ from fallrisk.regression.bayes.patients import (
 from fallrisk.regression.formulas.design import read_outcome
 from fallrisk.regression.formulas.expressions import Columns
 from fallrisk.regression.formulas.formula import Formula
-from fallrisk.regression.likelihood.logistic import fit_logistic
 from fallrisk.regression.notices import HoldoutNote, RowNote
 from fallrisk.tables import location, normalize_text
 
@@ -120,9 +119,9 @@ def _recalibration(table: pd.DataFrame, score: str, events: Floats, earlier: Boo
             f"{location(table)}: {score} cannot be recalibrated, as it or the outcome never varies "
             "in the development rows that have both. Use `fallrisk regress validate` for it."
         )
-    line = fit_logistic(np.column_stack([np.ones(used.sum()), given[used]]), events[used])
-    names = ["rows", "intercept", "slope", "intercept_se", "slope_se"]
-    return pd.DataFrame([[used.sum(), *line.coefficients, *line.se]], columns=names)
+    # So wide a prior changes nothing, except that it keeps a perfect score's slope finite.
+    line = metrics.calibration_line(events[used] == 1, given[used], slope_sd=100)
+    return pd.DataFrame([{"rows": used.sum(), **line._asdict()}])
 
 
 def _validated(

@@ -8,6 +8,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
+from fallrisk.answers import NO, YES
 from fallrisk.arrays import Bools, Floats
 from fallrisk.errors import InputError, suggestion
 from fallrisk.tables import as_numbers, as_text, find_column, location, normalize_text, number
@@ -37,7 +38,9 @@ _OPERATORS: dict[type, np.ufunc] = {
     ast.Gt: np.greater,
     ast.GtE: np.greater_equal,
 }
-_ANSWERS = {"yes": 1, "y": 1, "true": 1, "no": 0, "n": 0, "false": 0}
+_ANSWERS = {
+    word: int(word in YES) for word in (*YES, *NO) if word not in ("t", "f")
+}  # F may be a sex
 _MOST_NODES = 200
 
 

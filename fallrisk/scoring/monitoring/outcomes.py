@@ -2,13 +2,13 @@
 
 import pandas as pd
 
+from fallrisk.clocks import as_local
 from fallrisk.etl import Site
 from fallrisk.etl.records import read_records
 from fallrisk.etl.rows import Scope
 from fallrisk.etl.windows import label, prediction_times
 from fallrisk.notices import Notice
 from fallrisk.scoring.notices import MonitoringNote
-from fallrisk.tables import as_local
 
 
 def with_falls(site: Site, scores: pd.DataFrame) -> tuple[pd.DataFrame, list[Notice]]:

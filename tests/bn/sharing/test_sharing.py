@@ -115,3 +115,11 @@ def test_sharing_leaves_the_risks_nearly_as_they_were(sites):
     assert np.abs(np.log(risks(bn.shareable(model)) / risks(model))).mean() < 0.02
     with pytest.raises(InputError, match="pooled, recalibrated"):
         bn.shareable(bn.pool(sites))
+
+
+def test_a_column_that_was_blank_at_every_site_does_not_stop_pooling():
+    random, arcs = np.random.default_rng(0), pd.DataFrame({"parent": [*"ab"], "child": [*"bc"]})
+    tables = [pd.DataFrame(random.choice([*"xy"], (2000, 3)), columns=[*"abc"]) for _ in range(2)]
+    pooled = bn.pool([bn.fit(arcs, table.assign(b=None)) for table in tables])
+    share = (pd.concat(tables)["c"] == "x").mean()
+    assert bn.posterior(pooled, nodes="c")["probability"][0] == pytest.approx(share, abs=1e-3)

@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fallrisk.concept_maps import NEGATIONS, NON_ANSWERS, system_key
+from fallrisk.answers import NEGATIONS, NON_ANSWERS
+from fallrisk.clocks import NEVER
+from fallrisk.concept_maps import system_key
 from fallrisk.errors import InputError, listing
 from fallrisk.etl.sources.request import Request
 from fallrisk.etl.sources.standards.view import VALID, Origin, Reader, View
-from fallrisk.tables import NEVER, DateOrder, as_text, as_times, normalize_text
+from fallrisk.tables import DateOrder, as_text, as_times, normalize_text
 
 # The system of a code that names none. Left empty, it would be taken for the source's first.
 LOCAL = "local"

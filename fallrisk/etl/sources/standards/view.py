@@ -10,7 +10,8 @@ from pydantic import Field, model_validator
 from fallrisk.errors import InputError
 from fallrisk.etl.sources.fields import Names, SitePath
 from fallrisk.etl.sources.request import Request
-from fallrisk.tables import DateOrder, Settings
+from fallrisk.settings import Settings
+from fallrisk.tables import DateOrder
 
 Standard = Literal["omop", "fhir", "meds"]
 # Every view has this column. Any other value than VALID says why a row does not count.

@@ -13,7 +13,7 @@ import yaml
 from pydantic_core import ErrorDetails
 
 from fallrisk.errors import InputError, listing, suggestion
-from fallrisk.tables.files import read_text
+from fallrisk.tables import read_text
 
 MOST_MEGABYTES = 2
 MOST_DEPTH = 20
