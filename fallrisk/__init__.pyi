@@ -9,6 +9,7 @@ from .errors import (
     UnsuitedModelError as UnsuitedModelError,
 )
 from .etl import Site as Site, Windows as Windows, load_site as load_site
+from .etl.sources import NotExportedError as NotExportedError
 from .etl.windows import Trace as Trace
 from .evaluation import Design as Design, Study as Study
 from .notices import Kind as Kind, Notice as Notice
@@ -21,7 +22,7 @@ from .reports import (
     write_regression_report as write_regression_report,
     write_report as write_report,
 )
-from .scoring import Finding as Finding, Saved as Saved, Scores as Scores
+from .scoring import Alarm as Alarm, Saved as Saved, Scores as Scores
 from .scoring.monitoring import Monitoring as Monitoring
 from .tables import CellError as CellError
 from .training import (

@@ -13,7 +13,7 @@ LAYERS = [
 ]
 # Where `attrs` are put on the tables that the API returns, or are taken off again.
 EDGES = {
-    *("scoring/run.py", "tables/writing.py"),
+    *("scoring/run.py", "tables/cells.py", "tables/writing.py"),
     *("bn/queries/risk.py", "bn/queries/sensitivity.py"),
     *("regression/bayes/model.py", "regression/bayes/screening.py"),
 }

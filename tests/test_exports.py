@@ -79,5 +79,4 @@ def test_every_error_is_exported():
     # Only readers tell these two apart. To a caller, each is an `InputError`.
     assert defined - {name for face in FACES for name in face.__all__} == {
         "LineError",
-        "NotExportedError",
     }

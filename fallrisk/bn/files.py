@@ -70,7 +70,10 @@ def read_cases(
     A row of empty cells is a case with no findings, unless a spreadsheet has an id in every other
     row. Then it is an empty row, and is left out and counted.
     """
-    path = Path(path)
+    return tables.for_a_caller(_cases(Path(path), structure, encoding))
+
+
+def _cases(path: Path, structure: AnyStructure, encoding: str) -> pd.DataFrame:
     if path.suffix.lower() == ".cas":
         return exchange.read_cas(path)
     nodes = node_names(structure)

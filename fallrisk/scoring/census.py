@@ -19,6 +19,7 @@ from fallrisk.scoring.feed_health import OK, SILENT, FeedMonitor, FeedStatus
 from fallrisk.scoring.notices import Caution
 from fallrisk.training import ModelMetadata
 
+_A_DAY_BEFORE = DAY + 3600  # the extra hour allows for the clocks going back
 _RECENT_CODES = ["stay", "known", "source", "code", "mapped"]
 
 
@@ -45,20 +46,21 @@ def take_census(site: Site, metadata: ModelMetadata, first: int, last: int) -> C
     # Without a named tool, one record of a second tool would stop the run.
     if is_at_home and not site.settings.tool and metadata.tool in site.graph.concepts:
         site = replace(site, settings=site.settings.model_copy(update={"tool": metadata.tool}))
-    scope = Scope(first - DAY - 3600, last, skip_bad_rows=True)
+    scope = Scope(first - _A_DAY_BEFORE, last, skip_bad_rows=True)
     records, codes = read_and_summarise(site, scope, _recent_codes)
     last = last if last < NEVER else records.last_movement
     windows = windows_of(records, (scope.first, last))
     table, times = windows.table, instants(windows.table["time"])
 
     # The feeds are tested at each scheduled time, and a window goes by the last test before it.
-    span = min(max(scope.first, int(records.stays.admitted.min())), last) - DAY - 3600, last
+    span = min(max(scope.first, int(records.stays.admitted.min())), last) - _A_DAY_BEFORE, last
     scheduled = scheduled_times(site.settings.schedule, site.zone, *span)[0]
     tested_at = scheduled[np.searchsorted(scheduled, times, side="right") - 1]
     usual = metadata.usual if is_at_home else {}
     monitor, feeds = FeedMonitor(records, site.settings.schedule, *span, usual), {}
     for time, rows in positions(tested_at).items():
         feeds[time] = monitor.statuses(time, table.iloc[rows[times[rows] == time]])
+    # In a daily job or a backfill, a new admission also goes by a test in its own hour.
     if scope.is_short and (is_admission := (times != tested_at) & (times >= first)).any():
         pairs = zip(times[is_admission], tested_at[is_admission], strict=True)
         feeds |= _retested(records, {time: feeds[before] for time, before in pairs}, table[:0])

@@ -26,7 +26,9 @@ def risk_assessments(scores: Scores) -> list[dict[str, Any]]:
             "A FHIR resource's id needs the site's name, which these scores have lost. Write them "
             "before any merge, or give `site`."
         )
-    return [_assessment(row, scores.site) for row in scores.table.to_dict("records")]
+    # A resource needs a subject, which a stay that was asked for and not found does not have.
+    rows = scores.table.to_dict("records")
+    return [_assessment(row, scores.site) for row in rows if row["patient"]]
 
 
 def _assessment(row: dict[Any, Any], site: str) -> dict[str, Any]:

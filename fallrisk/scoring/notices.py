@@ -63,7 +63,7 @@ class MonitoringNote(Kind):
 ACTIONS = FIX, RETRAIN, RECALIBRATE = "fix a feed", "retrain", "recalibrate"
 
 
-class Finding(NamedTuple):
+class Alarm(NamedTuple):
     action: str
     notice: Notice
     # The first day that an update should learn from, where a check can tell.

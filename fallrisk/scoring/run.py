@@ -106,8 +106,13 @@ class Scores:
     @classmethod
     def from_frame(cls, frame: pd.DataFrame) -> Self:
         """pandas drops `attrs` at a merge, so none of them is needed."""
-        if missing := [name for name in SCORE_TYPES if name not in frame]:
+        if missing := [name for name in SCORE_TYPES if name not in (*frame, "alert")]:
             raise InputError(
                 f"The scores lack {listing(missing)}. Keep those columns and their names."
             )
-        return cls(frame, **{name: frame.attrs[name] for name in _HEADING if name in frame.attrs})
+        if others := frame["time"].isna().sum():
+            raise InputError(f"Rows that are not scores: {others:,}. Leave them out of the merge.")
+        table = frame.fillna({name: "" for name, kind in SCORE_TYPES.items() if kind == "str"})
+        if "site" not in frame.attrs and len(set(table["basis"]) - {""}) > 1:
+            raise InputError("These scores are from several models. Write each site's by itself.")
+        return cls(table, **{name: frame.attrs[name] for name in _HEADING if name in frame.attrs})

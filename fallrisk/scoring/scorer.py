@@ -22,6 +22,7 @@ from fallrisk.scoring.run import SCORE_TYPES, Run, Scores, listed_by_row
 from fallrisk.training import FALLING, check_for_scoring, metadata_of, mismatches
 
 NOT_IN_A_BED = "this stay was not in a bed at that time"
+NOT_NEWLY_ADMITTED = "this stay has had no prediction time of its own since the last scheduled one"
 
 
 class Deployment:
@@ -42,32 +43,36 @@ class ScoredPeriod:
     def __init__(
         self, deployment: Deployment, first: int, last: int, stays: Collection[str] | None = None
     ) -> None:
-        self._deployment = deployment
-        model, metadata, protocol = deployment.model, deployment.metadata, deployment.protocol
-        self._census = census = take_census(deployment.site, metadata, first, last)
+        self._deployment, self._first, self._last, self._stays = deployment, first, last, stays
+        self._census = census = take_census(deployment.site, deployment.metadata, first, last)
+        inputs = census.inputs[self._is_asked_for(census.inputs)]
+        inputs = _with_risk_before(deployment.model, inputs)
+        self._inputs = inputs[self._is_in_period(inputs)]
+        self._cautions = {c: rows[self._inputs.index] for c, rows in census.cautions.items()}
 
-        def asked_for(table: pd.DataFrame) -> Bools:
-            return (
-                np.full(len(table), True) if stays is None else table["stay"].isin(stays).to_numpy()
-            )
+    @property
+    def is_empty(self) -> bool:
+        """Whether nobody at all has a prediction time in it."""
+        return not any(
+            self._is_in_period(t).any() for t in (self._census.inputs, self._census.unscored)
+        )
 
-        inputs = _with_risk_before(model, census.inputs[asked := asked_for(census.inputs)])
-        self._inputs = inputs[current := instants(inputs["time"]) >= first]
-        self._cautions = {c: rows[asked][current] for c, rows in census.cautions.items()}
-        scored = self._inputs[list(KEY_COLUMNS)].assign(
-            caution=listed_by_row(self._cautions, len(self._inputs))
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        deployment, inputs, unscored = self._deployment, self._inputs, self._census.unscored
+        scored = inputs[list(KEY_COLUMNS)].assign(
+            caution=listed_by_row(self._cautions, len(inputs))
         )
         if len(scored):
-            scored = scored.join(score_patients(model, metadata, protocol, self._inputs))
-        when = instants(census.unscored["time"])
-        tables = [
-            scored,
-            census.unscored[asked_for(census.unscored) & (when >= first) & (when <= last)],
-        ]
-        if absent := sorted(set(stays or ()).difference(*(table["stay"] for table in tables))):
-            time = as_local(np.full(len(absent), last), deployment.site.zone)
-            tables.append(pd.DataFrame({"stay": absent, "time": time, "no_score": NOT_IN_A_BED}))
-        self.table = self._in_stored_form(pd.concat(tables))
+            scored = scored.join(
+                score_patients(deployment.model, deployment.metadata, deployment.protocol, inputs)
+            )
+        tables = [scored, unscored[self._is_asked_for(unscored) & self._is_in_period(unscored)]]
+        if absent := sorted(set(self._stays or ()).difference(*(t["stay"] for t in tables))):
+            time = as_local(np.full(len(absent), self._last), deployment.site.zone)
+            why = NOT_IN_A_BED if self._first in self._census.scheduled else NOT_NEWLY_ADMITTED
+            tables.append(pd.DataFrame({"stay": absent, "time": time, "no_score": why}))
+        return self._in_stored_form(pd.concat(tables))
 
     @cached_property
     def scores(self) -> Scores:
@@ -119,6 +124,15 @@ class ScoredPeriod:
                 account=census.windows.account,
                 notes=tuple(self.scores.notes),
             )
+
+    def _is_asked_for(self, table: pd.DataFrame) -> Bools:
+        if self._stays is None:
+            return np.full(len(table), True)
+        return table["stay"].isin(self._stays).to_numpy()
+
+    def _is_in_period(self, table: pd.DataFrame) -> Bools:
+        times = instants(table["time"])
+        return (times >= self._first) & (times <= self._last)
 
     def _codes(self, time: int, stays: pd.Series) -> pd.DataFrame:
         """How many records of each code became known about these stays in the last day."""

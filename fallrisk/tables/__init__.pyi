@@ -6,6 +6,7 @@ from .cells import (
     as_text as as_text,
     categorical as categorical,
     find_column as find_column,
+    for_a_caller as for_a_caller,
     is_among as is_among,
     location as location,
     normalize_text as normalize_text,

@@ -39,7 +39,8 @@ def normalize_text(text: str) -> str:
 class Provenance(str):
     """The file that a table was read from. It is the name of the index, which numbers the rows.
 
-    Whatever keeps the row numbers therefore keeps their file, and whatever drops them drops it.
+    Whatever keeps the row numbers therefore keeps their file. It is text, the file's name, so that
+    pandas can print and store it.
     """
 
     name: str
@@ -53,8 +54,15 @@ class Provenance(str):
 
 
 def provenance(table: pd.DataFrame | pd.Series) -> Provenance:
-    named = table.index.names[-1]
-    return named if isinstance(named, Provenance) else Provenance("the table")
+    found = (table.index.names[-1], table.attrs.get("source"))
+    return next((one for one in found if isinstance(one, Provenance)), Provenance("the table"))
+
+
+def for_a_caller(table: pd.DataFrame) -> pd.DataFrame:
+    """With its provenance in `attrs`, since a caller's own code would show the index's name."""
+    plain = table.rename_axis(None)
+    plain.attrs = {"source": provenance(table)}
+    return plain
 
 
 def with_provenance(table: pd.DataFrame, source: Provenance, **changes: Any) -> pd.DataFrame:
@@ -67,7 +75,7 @@ def location(table: pd.DataFrame | pd.Series, row: Hashable | None = None) -> st
         return f"{row[0]}, row {row[1]}"
     source = provenance(table).name
     # In a caller's own table, other labels than row numbers may identify patients.
-    numbered = isinstance(table.index.name, Provenance) or isinstance(table.index, pd.RangeIndex)
+    numbered = source != "the table" or isinstance(table.index, pd.RangeIndex)
     return f"{source}, row {row}" if numbered and isinstance(row, int | np.integer) else source
 
 

@@ -37,9 +37,10 @@ def declare_files(*, inputs: Iterable[Path] = (), outputs: Iterable[Path] = ()) 
 
 def refuse_overwrite(outputs: Iterable[Path], inputs: Collection[Path]) -> None:
     """It compares files rather than names, so a link to an input is refused too."""
-    for out, path in product(sorted(filter(Path.is_file, outputs)), inputs):
-        with suppress(OSError):  # an input that is not there cannot be lost
-            if out.samefile(path):
+    for out, path in product(sorted(out for out in outputs if not out.is_dir()), inputs):
+        with suppress(OSError):
+            # A store that is not there yet is made by the run, and could be lost all the same.
+            if out.samefile(path) if out.exists() else out.absolute() == path.absolute():
                 raise InputError(
                     f"{out} is also an input, and would be overwritten. Choose another."
                 )

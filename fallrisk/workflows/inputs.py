@@ -47,8 +47,9 @@ def files_read(site: etl.Site) -> Iterator[Path]:
         for pattern in [table.file] if table.file else table.files.values():
             yield from matching_files(pattern)
     if (export := settings.export) and export.path:
-        # Models and pages are never records, and may be kept in the same folder.
-        yield from (p for p in export.path.rglob("*") if p.suffix not in (".model", ".html"))
+        # Models, pages and logs are never records, and may be kept in the same folder.
+        others = (".model", ".html", ".log", ".jsonl", "")
+        yield from (p for p in export.path.rglob("*") if p.suffix not in others)
     addresses = [settings.store, settings.database, *(table.database for table in settings.tables)]
     for address in filter(None, addresses):
         # SQLAlchemy is too slow to import for this. A server's URL gives a path that is not there.

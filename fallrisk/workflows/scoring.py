@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from fallrisk import bn, reports
 from fallrisk.clocks import DAY, local_time
@@ -34,7 +35,7 @@ from fallrisk.scoring import (
     replayed,
     risk_assessments,
 )
-from fallrisk.tables import spelling, write_table, write_text
+from fallrisk.tables import as_text, write_table, write_text
 from fallrisk.workflows.inputs import AnySite, as_site
 from fallrisk.workflows.training import AnyModel, as_model
 
@@ -56,11 +57,14 @@ class Scorer:
         self._deployment = Deployment(self.site, as_model(model))
 
     def score(
-        self, at: When = None, *, stays: Iterable[object] | None = None, admissions: bool = False
+        self,
+        at: When = None,
+        *,
+        stays: Iterable[str | int] | str | int | None = None,
+        admissions: bool = False,
     ) -> pd.DataFrame:
         """As `fallrisk.score`, or for these `stays` alone. One not in a bed has `no_score`."""
-        given = [stays] if isinstance(stays, str) else stays
-        ids = None if given is None else {spelling(stay).strip() for stay in given}
+        ids = None if stays is None else _stay_ids(stays)
         return self._period(at, admissions, ids).scores.to_frame()
 
     def run(self, at: When = None, *, admissions: bool = False, store: bool = True) -> Scores:
@@ -88,7 +92,7 @@ class Scorer:
         first, last = (scheduled + 1, now) if admissions else (scheduled, scheduled)
         period = ScoredPeriod(self._deployment, first, last, stays)
         stamp = f"{local_time(scheduled, site.zone):%Y-%m-%d %H:%M}"
-        if period.table.empty and not admissions and stays is None:
+        if period.is_empty and not admissions:
             raise InputError(
                 f"{site.path}: nobody was in a bed at {stamp}. Check the time and `stays`."
             )
@@ -98,6 +102,19 @@ class Scorer:
                 "are out of date. Refresh them, or choose an earlier time."
             )
         return period
+
+
+def _stay_ids(stays: object) -> set[str]:
+    """Read as the cells of a table of stays are."""
+    given = list(stays) if is_list_like(stays) else [stays]  # type: ignore[call-overload]
+    ids = as_text(pd.Series(given, dtype=object))
+    if (
+        isinstance(stays, pd.DataFrame)
+        or ids.isna().any()
+        or any(isinstance(i, bytes) for i in given)
+    ):
+        raise InputError("Give `stays` as a list of ids, each text or a number, with none empty.")
+    return set(ids.categories)
 
 
 def score(

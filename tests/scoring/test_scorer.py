@@ -95,3 +95,28 @@ def test_scores_can_be_written_after_a_merge(scorer, fresh, tmp_path):
         fallrisk.write_scores(
             scores.merge(scores[["stay", "ward"]], on="stay"), tmp_path / "w.html"
         )
+
+
+def test_ids_are_read_as_the_table_of_stays_is(scorer, fresh):
+    stay = fresh[DAYS[0]]["stay"][0]
+    for given in int(stay), [float(stay)], [f" {stay}\u200b"]:
+        assert scorer.score(DAYS[0], stays=given)["risk"].tolist() == [fresh[DAYS[0]]["risk"][0]]
+    for given in [None], [stay.encode()], pd.DataFrame({"stay": [stay]}):
+        with pytest.raises(fallrisk.InputError, match="list of ids"):
+            scorer.score(DAYS[0], stays=given)
+
+
+def test_records_that_ended_long_ago_are_refused_for_one_stay_too(scorer):
+    with pytest.raises(fallrisk.InputError, match="nobody was in a bed"):
+        scorer.score("2027-01-01", stays=["new"])
+
+
+def test_rows_that_are_not_one_sites_scores_are_refused(fresh, tmp_path):
+    scores = fresh[DAYS[0]]
+    theirs = scores.assign(basis="another model")
+    theirs.attrs = {}
+    with pytest.raises(fallrisk.InputError, match="several models"):
+        fallrisk.write_scores(pd.concat([scores, theirs]), tmp_path / "w.html")
+    beds = pd.DataFrame({"stay": ["unscored", scores["stay"][0]]})
+    with pytest.raises(fallrisk.InputError, match="not scores: 1"):
+        fallrisk.write_scores(scores.merge(beds, how="right"), tmp_path / "w.html")

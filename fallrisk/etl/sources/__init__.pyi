@@ -22,5 +22,9 @@ from .fields import (
 )
 from .request import Request as Request, read_files as read_files
 from .standards import views as views
-from .standards.view import FAULT as FAULT, STANDING as STANDING
+from .standards.view import (
+    FAULT as FAULT,
+    STANDING as STANDING,
+    NotExportedError as NotExportedError,
+)
 from .wide import ALL_OTHERS as ALL_OTHERS, WIDE_ROLES as WIDE_ROLES, lengthened as lengthened

@@ -9,7 +9,7 @@ from itertools import accumulate
 import numpy as np
 import pandas as pd
 
-from fallrisk.scoring.notices import FIX, RECALIBRATE, RETRAIN, Finding, MonitoringAlarm
+from fallrisk.scoring.notices import FIX, RECALIBRATE, RETRAIN, Alarm, MonitoringAlarm
 
 CHARTS = {"more": "Twice the falls", "fewer": "Half the falls", "ranking": "No better than chance"}
 _ALARMS = {
@@ -43,11 +43,11 @@ def _cusum(steps: pd.Series) -> list[float]:
     return list(heights)[1:]
 
 
-def chart_findings(days: pd.DataFrame) -> Iterator[Finding]:
+def chart_findings(days: pd.DataFrame) -> Iterator[Alarm]:
     to_come = days["falls"][::-1].cumsum()[::-1]
     without_falls = days[to_come == 0]
     if (due := without_falls["expected"].sum()) >= _SILENCE:
-        yield Finding(
+        yield Alarm(
             FIX, MonitoringAlarm.NO_FALLS(since=without_falls.index[0].date(), expected=due)
         )
         return
@@ -59,6 +59,6 @@ def chart_findings(days: pd.DataFrame) -> Iterator[Finding]:
         enough = days.index[to_come >= FEWEST_TO_RECALIBRATE]
         start = min(climb.index[0], max(enough, default=days.index[0])).date()
         falls, expected = climb["falls"].sum(), climb["expected"].sum()
-        yield Finding(
+        yield Alarm(
             action, alarm(count=falls, since=climb.index[0].date(), expected=expected), start
         )

@@ -7,7 +7,7 @@ import pandas as pd
 
 from fallrisk.concept_maps import ConceptGraph
 from fallrisk.scoring.feed_health import OK
-from fallrisk.scoring.notices import FIX, RECALIBRATE, Finding, MonitoringAlarm
+from fallrisk.scoring.notices import FIX, RECALIBRATE, Alarm, MonitoringAlarm
 
 LATEST_DAYS, FIRST_DAYS, FEWEST_FIRST_DAYS = 7, 28, 14
 # A share has moved if the change is beyond chance, and also large: by a factor or by points.
@@ -39,14 +39,14 @@ def concept_drift(graph: ConceptGraph, first: pd.DataFrame, latest: pd.DataFrame
     return pd.DataFrame(rows, columns=["concept", "measure", "first", "latest", "has_moved"])
 
 
-def concept_findings(drift: pd.DataFrame) -> Iterator[Finding]:
+def concept_findings(drift: pd.DataFrame) -> Iterator[Alarm]:
     moved = drift[drift["has_moved"]].drop_duplicates("concept")
     changes = [
         MonitoringAlarm.CONCEPT_MOVED(row.pop("concept"), **{str(k): v for k, v in row.items()})
         for row in moved.to_dict("records")
     ]
     if changes:
-        yield Finding(FIX, MonitoringAlarm.CONCEPTS_MOVED(changes=changes))
+        yield Alarm(FIX, MonitoringAlarm.CONCEPTS_MOVED(changes=changes))
 
 
 def code_drift(first: pd.DataFrame, latest: pd.DataFrame) -> pd.DataFrame:
@@ -61,7 +61,7 @@ def code_drift(first: pd.DataFrame, latest: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns).fillna(0).reset_index()
 
 
-def code_findings(drift: pd.DataFrame) -> Iterator[Finding]:
+def code_findings(drift: pd.DataFrame) -> Iterator[Alarm]:
     """An unmapped code is never named, as it may be free text."""
     for source, codes in drift.groupby("source"):
         regular = codes[codes["mapped"] & (codes["regularity"] >= _REGULAR)]
@@ -73,18 +73,18 @@ def code_findings(drift: pd.DataFrame) -> Iterator[Finding]:
         if remapped < lost / 2 and (is_renamed or gone["first"].max() >= _BUSY):
             alarm = MonitoringAlarm.CODES_RENAMED if is_renamed else MonitoringAlarm.CODES_GONE
             names, now = list(gone["code"]), gone["latest"].sum()
-            yield Finding(FIX, alarm(str(source), codes=names, before=lost, now=now))
+            yield Alarm(FIX, alarm(str(source), codes=names, before=lost, now=now))
 
 
-def feed_findings(feeds: pd.DataFrame) -> Iterator[Finding]:
+def feed_findings(feeds: pd.DataFrame) -> Iterator[Alarm]:
     faulty = feeds[feeds["status"] != OK]
     for source, days in faulty.groupby("source")["day"].nunique().items():
         if days >= _LASTING:
-            yield Finding(FIX, MonitoringAlarm.FAULTY_FEED(str(source), days=days))
+            yield Alarm(FIX, MonitoringAlarm.FAULTY_FEED(str(source), days=days))
 
 
-def alert_findings(latest: pd.DataFrame, intended: float, patients: int) -> Iterator[Finding]:
+def alert_findings(latest: pd.DataFrame, intended: float, patients: int) -> Iterator[Alarm]:
     """Against the alert rate in training, among that many patients."""
     rate = float(latest["alert"].mean())
     if _has_moved(intended, rate, patients, latest["stay"].nunique()):
-        yield Finding(RECALIBRATE, MonitoringAlarm.ALERT_RATE(now=rate, intended=intended))
+        yield Alarm(RECALIBRATE, MonitoringAlarm.ALERT_RATE(now=rate, intended=intended))

@@ -20,7 +20,7 @@ from fallrisk.scoring.notices import (
     ACTIONS,
     FIX,
     RECALIBRATE,
-    Finding,
+    Alarm,
     MonitoringAlarm,
     MonitoringNote,
 )
@@ -43,7 +43,7 @@ class Monitoring:
     # One of ACTIONS, "fine", or "too few falls to tell".
     recommendation: str
     # Most urgent first.
-    findings: list[Finding]
+    findings: list[Alarm]
     # What to run next, if anything.
     command: str
     # period, scores, alert_rate, falls, expected, and measures with their 95% intervals.
@@ -143,7 +143,7 @@ def _outcomes(site: Site, model: Model, scores: pd.DataFrame) -> tuple[pd.DataFr
 
 def _drift(
     site: Site, store: Store, metadata: ModelMetadata, scores: pd.DataFrame
-) -> tuple[pd.DataFrame, list[Finding]]:
+) -> tuple[pd.DataFrame, list[Alarm]]:
     scores = scores[scores["is_census"]]
     days = sorted(scores["day"].unique())
     latest = scores[scores["day"].isin(days[-drift.LATEST_DAYS :])]
@@ -165,7 +165,7 @@ def _drift(
     return concepts, findings
 
 
-def _command(site: Site, finding: Finding, day: pd.Timestamp) -> str:
+def _command(site: Site, finding: Alarm, day: pd.Timestamp) -> str:
     if finding.action == FIX:
         return shlex.join(["fallrisk", "check", str(site.path), "-o", "checks"])
     words = ["fallrisk", "update", str(site.path), "-o", f"updated-{day:%Y-%m-%d}.model"]
