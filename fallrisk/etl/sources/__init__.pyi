@@ -4,6 +4,7 @@ from .connection import (
     read_only_connection as read_only_connection,
 )
 from .database import (
+    column_batches as column_batches,
     read_database_query as read_database_query,
     read_database_table as read_database_table,
     read_query_over_files as read_query_over_files,

@@ -23,7 +23,7 @@ from fallrisk.tables import (
     spelling,
 )
 
-_BATCH_ROWS = 5_000
+_ROWS_AT_ONCE, _BATCH_ROWS = 125, 5_000
 _BATCHES_IN_A_PART = 100
 
 
@@ -96,12 +96,27 @@ def _selected(
     return connection.execute(query, execution_options={"stream_results": True})
 
 
+def column_batches(result: sa.CursorResult[*tuple[object, ...]]) -> Iterator[list[list[object]]]:
+    """Each column's cells, some thousands of rows at a time.
+
+    Rows are taken so few at once that Python's cycle collector, which starts at 700 new
+    containers, never runs. It would otherwise take longer than the reading.
+    """
+    partitions = result.partitions(_ROWS_AT_ONCE)
+    while True:
+        columns: list[list[object]] = [[] for _ in result.keys()]  # noqa: SIM118
+        for rows in islice(partitions, _BATCH_ROWS // _ROWS_AT_ONCE):
+            for column, cells in zip(columns, zip(*rows, strict=True), strict=True):
+                column += cells
+            del rows
+        if not columns[0]:
+            return
+        yield columns
+
+
 def _parts(result: sa.CursorResult[*tuple[object, ...]], label: str) -> Iterator[pd.DataFrame]:
     names, row = list(result.keys()), 1
-    batches = (
-        [_array(cells) for cells in zip(*rows, strict=True)]
-        for rows in result.partitions(_BATCH_ROWS)
-    )
+    batches = (list(map(_array, columns)) for columns in column_batches(result))
     while (part := list(islice(batches, _BATCHES_IN_A_PART))) or row == 1:
         columns = list(zip(*part, strict=True)) or [()] * len(names)
         frame = as_frame(

@@ -8,6 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import sqlalchemy as sa
 
+from fallrisk.etl.sources import column_batches
+
 _ARROW_TYPES = {
     "str": pa.large_string(),
     "time": pa.timestamp("us", "UTC"),
@@ -16,7 +18,6 @@ _ARROW_TYPES = {
     "bool": pa.bool_(),
     "boolean": pa.bool_(),
 }
-_ROWS_AT_ONCE = 5_000
 
 
 def cells(frame: pd.DataFrame, columns: Iterable[sa.Column[Any]]) -> dict[str, list[Any]]:
@@ -44,8 +45,8 @@ def fetched(connection: sa.Connection | None, query: sa.Select[Any], zone: str) 
     """Typed even if empty. Rows are packed as they come, as Python's take far more memory."""
     dtypes = {c.name: c.info["dtype"] for c in query.selected_columns}
     layout = pa.schema({name: _ARROW_TYPES[dtype] for name, dtype in dtypes.items()})
-    parts = connection.execute(query).partitions(_ROWS_AT_ONCE) if connection else []
-    batches = [pa.record_batch(list(zip(*rows, strict=True)), schema=layout) for rows in parts]
+    parts = column_batches(connection.execute(query)) if connection else []
+    batches = [pa.record_batch(columns, schema=layout) for columns in parts]
     frame: pd.DataFrame = pa.Table.from_batches(batches, layout).to_pandas()
     for name, dtype in dtypes.items():
         if dtype == "time":
