@@ -9,8 +9,9 @@ from .errors import (
     UnsuitedModelError as UnsuitedModelError,
 )
 from .etl import Site as Site, Windows as Windows, load_site as load_site
+from .etl.site import OutcomeName as OutcomeName
 from .etl.sources import NotExportedError as NotExportedError
-from .etl.windows import Trace as Trace
+from .etl.windows import Measurements as Measurements, Trace as Trace
 from .evaluation import Design as Design, Study as Study
 from .notices import Kind as Kind, Notice as Notice
 from .onboarding import init as init
@@ -30,6 +31,7 @@ from .training import (
     CasesWithHistory as CasesWithHistory,
     ModelMetadata as ModelMetadata,
     add_history as add_history,
+    model_inputs as model_inputs,
 )
 from .workflows import (
     BackfillOutcome as BackfillOutcome,

@@ -14,7 +14,7 @@ PUBLIC = [getattr(face, name) for face in FACES for name in face.__all__]
 # Working parts that some results carry. No public function takes or returns one.
 WORKING_PARTS = {
     "bn": {"JunctionTree", "Potentials"},
-    "concept_maps": {"Arc", "Concept", "SiteMap", "SourceMap"},
+    "concept_maps": {"Arc", "Concept", "NumericConcept", "SiteMap", "SourceMap"},
     "etl": {"Cohort", "Schedule", "SiteFile"},
     "profiling": {"Family"},
     "regression": {"Design", "RandomInterceptFit"},

@@ -1,3 +1,4 @@
+from .cases.inputs import Input as Input
 from .cases.lineage import Lineage as Lineage, Source as Source
 from .classifier import NetworkClassifier as NetworkClassifier
 from .exchange.names import Renaming as Renaming

@@ -117,6 +117,9 @@ def with_outcome_as_parent(network: Network, log_tables: Floats, outcome: Logist
         joint = np.stack(by_outcome)
         joint[joint.sum(axis=-1) == 0] = 1  # a row that cannot occur may say anything
         table = joint / joint.sum(axis=-1, keepdims=True)
-        nodes[name] = Node(name, states[name], parents[name], table, levels=network[name].levels)
+        was = network[name]
+        nodes[name] = Node(
+            name, was.states, parents[name], table, levels=was.levels, input=was.input
+        )
     root = Node(outcome.name, outcome.states, (), np.exp(log_totals - np.logaddexp(*log_totals)))
     return Network([root, *(nodes[name] for name in names)])

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fallrisk.arrays import Floats
+from fallrisk.bn.cases.inputs import Input
 from fallrisk.bn.cases.lineage import Lineage
 from fallrisk.bn.engine import JunctionTree, Potentials, junction_tree
 from fallrisk.bn.logistic import Logistic, with_outcome_as_parent
@@ -92,6 +93,10 @@ class Model:
         for name in self.groups.keys() & graph:
             graph.nodes[name]["group"] = self.groups[name]
         return graph
+
+    @property
+    def inputs(self) -> dict[str, Input]:
+        return self.network.inputs
 
     @cached_property
     def tree(self) -> JunctionTree:

@@ -1,24 +1,43 @@
 """The `.model` file: versioned JSON with tables, counts and settings, and no case."""
 
 import json
+from base64 import b64decode, b64encode
 from dataclasses import asdict
+from math import isqrt
 from typing import Annotated, Any
 
 import numpy as np
 import pydantic
 
+from fallrisk.arrays import Floats
+from fallrisk.bn.cases.inputs import Input
 from fallrisk.bn.cases.lineage import Lineage
 from fallrisk.bn.logistic import Logistic
 from fallrisk.bn.model import Fit, Model
 from fallrisk.bn.network import Network, Node
 from fallrisk.errors import InputError
 
-FORMAT, VERSION = "fallrisk model", 1
+FORMAT, VERSION = "fallrisk model", 2
+
+
+def _packed(matrix: Floats) -> str:
+    """A symmetric matrix's lower triangle. As JSON numbers, it would be most of a large file."""
+    return b64encode(matrix[np.tri(len(matrix), dtype=bool)].astype("<f8").tobytes()).decode()
+
+
+def _unpacked(text: str) -> Floats:
+    lower = np.frombuffer(b64decode(text, validate=True), "<f8")
+    size = isqrt(2 * len(lower))
+    matrix, triangle = np.empty((size, size)), np.tri(size, dtype=bool)
+    matrix[triangle] = matrix.T[triangle] = lower
+    return matrix
 
 
 def _array(nested: object) -> object:
     try:
-        values = np.array(nested, dtype=np.float64)
+        values = (
+            _unpacked(nested) if isinstance(nested, str) else np.array(nested, dtype=np.float64)
+        )
     except (TypeError, ValueError, OverflowError):
         values = np.array(np.nan)
     if not np.isfinite(values).all():
@@ -42,6 +61,7 @@ class _Node(_Part):
     counts: _Array | None
     patients: _Array | None
     levels: tuple[float, ...] | None
+    input: Input = Input()  # format 1 has none
 
 
 class _Outcome(_Part):
@@ -83,6 +103,10 @@ class _File(_Stamp, _Part):
 
 
 def model_text(model: Model) -> str:
+    outcome = asdict(model.outcome) if model.outcome else {}
+    outcome |= {
+        n: _packed(m) for n in ("covariance", "information") if (m := outcome.get(n)) is not None
+    }
     content = {
         "format": FORMAT,
         "version": VERSION,
@@ -91,7 +115,7 @@ def model_text(model: Model) -> str:
         "responses": model.responses,
         "lineage": asdict(model.lineage),
         "fit": model.fit and asdict(model.fit),
-        "outcome": model.outcome and asdict(model.outcome),
+        "outcome": outcome or None,
         "nodes": [asdict(node) for node in model.network.values()],
     }
     text = json.dumps(content, ensure_ascii=False, allow_nan=False, default=lambda a: a.tolist())
@@ -101,10 +125,10 @@ def model_text(model: Model) -> str:
 def model_from_text(text: str, origin: str) -> Model:
     try:
         stamp = _Stamp.model_validate_json(text)
-        if (stamp.format, stamp.version) != (FORMAT, VERSION):
+        if stamp.format != FORMAT or not 1 <= stamp.version <= VERSION:
             raise InputError(
                 f"its format is {stamp.format!r} {stamp.version}, and this fallrisk reads "
-                f"{FORMAT!r} {VERSION}. Upgrade fallrisk."
+                f"{FORMAT!r} up to {VERSION}. Upgrade fallrisk."
             )
         file = _File.model_validate_json(text)
         network = Network(Node(**dict(node)) for node in file.nodes)

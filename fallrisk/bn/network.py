@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
 from math import prod
 from typing import TYPE_CHECKING
@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fallrisk.arrays import Floats
+from fallrisk.bn.cases.inputs import Input
 from fallrisk.errors import InputError, listing, suggestion
 
 if TYPE_CHECKING:
@@ -41,6 +42,7 @@ class Node:
     patients: Floats | None = None
     # A number for each state, where the states stand for numbers.
     levels: tuple[float, ...] | None = None
+    input: Input = field(default_factory=Input)
 
     @property
     def family(self) -> tuple[str, ...]:
@@ -66,7 +68,10 @@ class Network(Mapping[str, Node]):
 
     @classmethod
     def uniform(
-        cls, states: Mapping[str, Sequence[str]], parents: Mapping[str, Sequence[str]]
+        cls,
+        states: Mapping[str, Sequence[str]],
+        parents: Mapping[str, Sequence[str]],
+        inputs: Mapping[str, Input] = {},
     ) -> Network:
         """A structure whose tables say nothing yet."""
         check_structure(states, parents)
@@ -74,7 +79,7 @@ class Network(Mapping[str, Node]):
         for name, own in states.items():
             above = tuple(parents.get(name, ()))
             table = np.full(table_shape(name, above, states), 1 / len(own))
-            nodes.append(Node(name, tuple(own), above, table))
+            nodes.append(Node(name, tuple(own), above, table, input=inputs.get(name, Input())))
         return cls(nodes)
 
     @property
@@ -84,6 +89,10 @@ class Network(Mapping[str, Node]):
     @property
     def parents(self) -> dict[str, tuple[str, ...]]:
         return {name: node.parents for name, node in self.items()}
+
+    @property
+    def inputs(self) -> dict[str, Input]:
+        return {name: node.input for name, node in self.items()}
 
     def to_networkx(self) -> nx.DiGraph[str]:
         """The arcs as a new graph, whose nodes have their `states`."""
@@ -180,6 +189,18 @@ def _checked(node: Node, states: Mapping[str, Sequence[str]]) -> Node:
             raise InputError(f"The {part} of {node.name!r} has a negative or missing number.")
     if node.levels is not None and len(node.levels) != len(node.states):
         raise InputError(f"Node {node.name!r} needs one level for each of its states.")
+    if (cuts := node.input.cuts) and not (
+        len(cuts) == len(node.states) - 1 and (np.diff(cuts) > 0).all() and np.isfinite(cuts).all()
+    ):
+        raise InputError(f"Node {node.name!r} needs a rising cut for each state after its first.")
+    if node.input.is_derived and (
+        len(node.states) != 2
+        or len(node.input.pair) not in (0, 2)
+        or not states.keys() >= set(node.input.pair)
+    ):
+        raise InputError(
+            f"Node {node.name!r} needs two states, and the nodes that it is made from."
+        )
     totals = node.table.sum(axis=-1, keepdims=True)
     error = np.abs(totals - 1)
     if error.max() > ROUNDING_ALLOWED:

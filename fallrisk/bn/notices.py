@@ -10,6 +10,10 @@ class CaseNote(Kind):
         "In {source!r}, these are taken as states: {states}. Empty the cells that mean missing."
     )
     JOINED_SPELLINGS = "In {source!r}, spellings of one state were joined: {states}."
+    BANDED = "Read as numbers, and put into bands that the model keeps: {nodes:60}."
+    TELLING_BLANKS = (
+        "A blank goes with the outcome in these columns, so it is evidence: {nodes:60}."
+    )
     LATENT = "Never observed in training, so no evidence: {nodes}."
 
 

@@ -26,7 +26,7 @@ from fallrisk.privacy import is_shareable
 from fallrisk.tables import shown
 
 # An assumption: no bedside tool ranks a day's falls better than this.
-_BEST_AUROC = 0.85
+BEST_AUROC = 0.85
 _FEW_FALLS = 100
 
 
@@ -96,8 +96,8 @@ def concept_findings(windows: Windows) -> Iterator[Finding]:
     if len(cases) and len(others):
         auroc = stats.mannwhitneyu(cases, others).statistic / (len(cases) * len(others))
         # The greatest standard error that an AUROC can have with this many falls.
-        error = np.sqrt(_BEST_AUROC * (1 - _BEST_AUROC) / len(cases))
-        if stats.norm.sf(auroc, _BEST_AUROC, error) < FALSE_ALARMS:
+        error = np.sqrt(BEST_AUROC * (1 - BEST_AUROC) / len(cases))
+        if stats.norm.sf(auroc, BEST_AUROC, error) < FALSE_ALARMS:
             yield Finding(SERIOUS, "leaks", Leak.TOOL(tool=windows.tool, auroc=auroc))
 
 

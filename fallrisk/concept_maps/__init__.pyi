@@ -7,6 +7,7 @@ from .graph import (
     ConceptGraph as ConceptGraph,
     History as History,
     Name as Name,
+    NumericConcept as NumericConcept,
     TimeRule as TimeRule,
     guideline_graph as guideline_graph,
 )

@@ -123,6 +123,13 @@ class Concept(Settings):
         return ("no", "yes") if self.time and self.time.rule == "count" else self.states
 
 
+class NumericConcept(Settings):
+    """A measured number, such as the pulse. It has no states, since the model learns its bands."""
+
+    label: str
+    plausible: tuple[float, float] | None = None
+
+
 class Arc(Settings):
     parent: Name
     child: Name
@@ -137,6 +144,7 @@ class ConceptGraph(Settings):
     sources: dict[str, str] = Field(default_factory=dict)
     concepts: dict[Name, Concept]
     arcs: tuple[Arc, ...]
+    numbers: dict[Name, NumericConcept] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _is_a_graph(self) -> Self:
@@ -151,6 +159,8 @@ class ConceptGraph(Settings):
                         f"{name!r} is the history of {of!r}, which must be read from records and "
                         "have the same `states`"
                     )
+        if both := self.numbers.keys() & self.concepts.keys():
+            raise ValueError(f"{min(both)!r} is a concept already. Give the number another name")
         parents: dict[str, list[str]] = {name: [] for name in self.concepts}
         for arc in self.arcs:
             for end in (arc.parent, arc.child):

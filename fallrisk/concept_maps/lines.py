@@ -178,6 +178,10 @@ def _meaning(graph: ConceptGraph, *written: str) -> _Meaning:
                 "a link needs `to_system` and `to_code`, no `concept`, and as `state` nothing "
                 f"or `{NEGATED}`."
             )
+    elif target in graph.numbers:
+        if state not in ("", NUMBER, IGNORE):
+            raise ValueError(f"{target!r} is a number, so leave its `state` empty.")
+        state = state or NUMBER
     elif target:
         state = _state(target, state, graph.concepts)
     elif state != IGNORE:

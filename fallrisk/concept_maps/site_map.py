@@ -69,7 +69,7 @@ class SourceMap:
     def __init__(
         self, site_map: SiteMap, source: str, system: str, negations: set[str], width: int
     ) -> None:
-        self._concepts = site_map.graph.concepts
+        self._concepts, self._numeric = site_map.graph.concepts, site_map.graph.numbers
         self._negations = negations
         ours = [line for line in site_map.lines if line.source in ("", source)]
         self._direct = _Index(
@@ -165,19 +165,19 @@ class SourceMap:
         if state == IGNORE:
             return Miss.IGNORED
         name, _, item = match.line.concept.partition(".")
-        concept = self._concepts[name]
-        points = concept.scale.items[item] if concept.scale and item else None
-        if state == NUMBER:
+        concept = self._concepts.get(name)
+        points = concept.scale.items[item] if concept and concept.scale and item else None
+        if state == NUMBER or not concept:
             if negated or link_negates:
                 return Miss.UNINFORMATIVE
             if math.isnan(amount := number(value)):
                 return Miss.VALUE
             if points:
                 return amount if amount in points else Miss.IMPLAUSIBLE
-            low, high = concept.plausible or (-math.inf, math.inf)
+            low, high = (concept or self._numeric[name]).plausible or (-math.inf, math.inf)
             if not low <= amount <= high:
                 return Miss.IMPLAUSIBLE
-            return amount if concept.scale else bisect_right(concept.cuts, amount)
+            return amount if not concept or concept.scale else bisect_right(concept.cuts, amount)
         # A line that names the value has already said what the value means.
         if not any(line and line.value.text for line in match):
             if value.rstrip(".") in NON_ANSWERS:

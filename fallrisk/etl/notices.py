@@ -42,6 +42,9 @@ class RecordNote(Kind):
         "has. If a spreadsheet dropped zeros, set `code_width`. If the codes differ, give the "
         "first a line of its own."
     )
+    CANDIDATES = (
+        "{source}: codes that the map does not read, and the model may learn from: {count}."
+    )
     UNUSED_WARDS = "{source}.wards: no patient was on {names}."
     UNUSED_DEPARTMENTS = "cohort.exclude_departments: no patient was in {names}."
 

@@ -13,5 +13,10 @@ from .external_models import (
     external_models_for as external_models_for,
     incompatible_sites as incompatible_sites,
 )
+from .model_card import (
+    STATISTIC_LABELS as STATISTIC_LABELS,
+    FurtherInput as FurtherInput,
+    further_inputs as further_inputs,
+)
 from .site_study import SiteStudy as SiteStudy, saved_results as saved_results
 from .study import TABLES as TABLES, Study as Study

@@ -27,11 +27,14 @@ _SUBJECTS = {
 
 
 class Verdict(Enum):
-    """The advice on an external model: a label for a table, and the same in full."""
+    """The advice on an external model: a label for a table, and the same in full.
+
+    `{falls}` stands for the outcome's plural.
+    """
 
     TOO_FEW_FALLS = (
-        "Too few falls",
-        "There are too few falls to tell whether it works here. " + _REFIT,
+        "Too few {falls}",
+        "There are too few {falls} to tell whether it works here. " + _REFIT,
     )
     NOT_SHOWN_TO_WORK = "Not shown to work", "It is not shown to work here, " + _UNFIT
     TOOL_IS_BETTER = "The tool is better", "The bedside tool ranks patients better, " + _UNFIT
@@ -57,11 +60,18 @@ class _Results:
 
     def __init__(self, site: Study) -> None:
         self.falls = int(site["sites"]["falls"].iloc[0])
+        self.plural = site.outcome.many
         self._measures = {(r.kind, r.origin, r.measure): r for r in site["measures"].itertuples()}
         self._differences = {
             (r.model, r.against, r.measure): r for r in site["differences"].itertuples()
         }
         self.external_origins = list(site["measures"].query("kind == 'frozen'")["origin"].unique())
+        comparators = site["measures"].query("kind == 'rival' and measure == 'auroc'")
+        best = comparators.nlargest(1, "estimate")
+        self.strongest_comparator: Any = next(best.itertuples(), None)
+        self.comparators_lead = self.difference(
+            self.strongest_comparator, self.measure("local", "auroc")
+        )
 
     def measure(self, kind: ForecastKind, name: str, origin: str = "") -> Any:
         return self._measures.get((kind, origin, name))
@@ -74,23 +84,25 @@ class _Results:
 def conclusions(site: Study) -> list[str]:
     """`site` holds one site's results."""
     results = _Results(site)
-    auroc, falls = results.measure("local", "auroc"), results.falls
-    lines = [f"A model trained here has an AUROC of {_shown(auroc)}, on {falls:,} falls."]
+    auroc, falls, plural = results.measure("local", "auroc"), results.falls, results.plural
+    lines = [f"A model trained here has an AUROC of {_shown(auroc)}, on {falls:,} {plural}."]
     if not auroc.lower > 0.5:
         lines[0] += " That is not clearly better than chance."
     if falls < events_needed():
         lines.append(
-            f"These are too few falls to judge a model by. About {events_needed()} are needed to "
-            f"know its AUROC to within 0.05, so {events_needed() - falls} more."
+            f"These are too few {plural} to judge a model by. About {events_needed()} are needed "
+            f"to know its AUROC to within 0.05, so {events_needed() - falls} more."
         )
     if results.measure("tool", "auroc"):
         lines.append(_against_the_tool(results))
+    if results.strongest_comparator:
+        lines.append(_against_the_comparators(results))
     return lines + [_adoption(results, origin) for origin in results.external_origins]
 
 
-def _shown(row: Any) -> str:
-    limits = f" ({row.lower:.2f} to {row.upper:.2f})" if row.lower <= row.upper else ""
-    return f"{row.estimate:.2f}{limits}"
+def _shown(row: Any, style: str = ".2f") -> str:
+    limits = f" ({row.lower:{style}} to {row.upper:{style}})" if row.lower <= row.upper else ""
+    return f"{row.estimate:{style}}{limits}"
 
 
 def _against_the_tool(results: _Results) -> str:
@@ -112,8 +124,24 @@ def _against_the_tool(results: _Results) -> str:
     chance = "could be" if gap.lower <= 0 <= gap.upper else "is beyond"
     return (
         f"{text} With the tool's {alerts:.0f} alerts per 100 patient-days, the model catches "
-        f"{ours.estimate:.0%} of falls and the tool {theirs.estimate:.0%}. That gap {chance} "
-        "chance."
+        f"{ours.estimate:.0%} of {results.plural} and the tool {theirs.estimate:.0%}. That gap "
+        f"{chance} chance."
+    )
+
+
+def _against_the_comparators(results: _Results) -> str:
+    best, lead = results.strongest_comparator, results.comparators_lead
+    if lead.lower > 0:
+        finding = "It ranks patients better than the model, and its lead is beyond chance"
+    elif lead.upper < 0:
+        finding = "The model ranks patients better, and its lead is beyond chance"
+    elif lead.estimate > 0:
+        finding = "It is ahead of the model, but its lead could be chance"
+    else:
+        finding = "It is not ahead of the model, and the gap could be chance"
+    return (
+        f"The strongest comparator, {best.model.lower()}, has an AUROC of {_shown(best)}. "
+        f"{finding}: the paired difference is {_shown(lead, '+z.3f')}."
     )
 
 
@@ -121,9 +149,9 @@ def _adoption(results: _Results, origin: str) -> str:
     frozen = partial(results.measure, "frozen", origin=origin)
     return (
         f"The model from {origin}, unchanged, has an AUROC of {_shown(frozen('auroc'))} here, with "
-        f"{_shown(frozen('observed_over_expected'))} falls for each one that it forecasts, and it "
-        f"raises {frozen('alerts_per_100_days').estimate:.0f} alerts per 100 patient-days. "
-        + _verdict(results, origin).advice
+        f"{_shown(frozen('observed_over_expected'))} {results.plural} for each one that it "
+        f"forecasts, and it raises {frozen('alerts_per_100_days').estimate:.0f} alerts per 100 "
+        "patient-days. " + _verdict(results, origin).advice.format(falls=results.plural)
     )
 
 
@@ -155,14 +183,16 @@ def is_many(study: Study) -> bool:
 def overview(study: Study) -> pd.DataFrame:
     """A row for each site: each kind of forecast's AUROC, and how its last external model did."""
     limited = [f"{name}{end}" for name in (*_SUBJECTS, "level") for end in ("", "_lower", "_upper")]
-    columns = ["site", "patients", "falls", *limited, "advice", "conclusions"]
+    columns = ["site", "patients", "falls", *limited]
+    columns += ["outcomes", "comparator_wins", "advice", "conclusions"]
     return pd.DataFrame([_overview_row(site) for site in study.by_site()], columns=columns)
 
 
 def summary(sites: pd.DataFrame) -> list[str]:
     """What an `overview` comes to, in plain words."""
     patients, falls = sites["patients"].sum(), sites["falls"].sum()
-    lines = [f"The {len(sites):,} sites have {patients:,.0f} patients and {falls:,.0f} falls."]
+    plural = sites["outcomes"].iloc[0] if sites["outcomes"].nunique() == 1 else "events"
+    lines = [f"The {len(sites):,} sites have {patients:,.0f} patients and {falls:,.0f} {plural}."]
     for kind, subject in _SUBJECTS.items():
         if count := sites[kind].count():
             low, median, high = sites[kind].quantile([0.25, 0.5, 0.75])
@@ -170,6 +200,11 @@ def summary(sites: pd.DataFrame) -> list[str]:
                 f"{subject} has a median AUROC of {median:.2f} at {count:,} sites, with the middle "
                 f"half from {low:.2f} to {high:.2f}."
             )
+    if compared := sites["comparator_wins"].count():
+        lines.append(
+            "The strongest comparator ranks patients better than the local model, beyond chance, "
+            f"at {sites['comparator_wins'].sum():,.0f} of {compared:,} sites."
+        )
     advice = [
         f"{what} at {n:,} of {len(sites):,} sites"
         for what, n in sites["advice"].value_counts().items()
@@ -188,6 +223,8 @@ def _overview_row(site: Study) -> dict[str, object]:
             continue
         row |= {name: one.estimate, f"{name}_lower": one.lower, f"{name}_upper": one.upper}
     results = _Results(site)
+    if lead := results.comparators_lead:
+        row["comparator_wins"] = float(lead.lower > 0)
     origins = results.external_origins
-    advice = _verdict(results, origins[-1]).label if origins else None
-    return row | {"advice": advice, "conclusions": conclusions(site)}
+    advice = _verdict(results, origins[-1]).label.format(falls=results.plural) if origins else None
+    return row | {"outcomes": results.plural, "advice": advice, "conclusions": conclusions(site)}

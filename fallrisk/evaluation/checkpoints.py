@@ -22,7 +22,7 @@ from fallrisk.evaluation.study import Study
 from fallrisk.tables import replacing
 from fallrisk.training import map_lines
 
-VERSION = 1
+VERSION = 2
 
 Value = TypeVar("Value")
 Rows = list[dict[Any, Any]]
@@ -119,7 +119,14 @@ def digest(value: object) -> str:
 def _content(windows: Windows) -> list[object]:
     """What was read, and how. A database has no time of last change to go by."""
     site = windows.site
-    read = windows.table, windows.published, windows.account, windows.notes, windows.tool
+    read = (
+        windows.table,
+        *windows.measurements,
+        windows.published,
+        windows.account,
+        windows.notes,
+        windows.tool,
+    )
     patients = windows.table["patient"].cat.codes.to_frame()  # their order deals the folds
     return [*read, patients, site.settings.model_dump(), site.graph.model_dump(), map_lines(site)]
 

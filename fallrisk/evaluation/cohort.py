@@ -40,9 +40,11 @@ def characteristics(windows: Windows, min_patients: int) -> Iterator[Row]:
 
     exposure, fell = table[FALL].count() * days, table["falls"] > 0
     injured = table["injury"].cat.codes > 0
-    rates: dict[str, float | None] = {"Falls": table["falls"].sum()}
+    outcome = windows.site.settings.outcome
+    rates: dict[str, float | None] = {outcome.heading: table["falls"].sum()}
     if table["injury"].count():
-        rates["Injurious falls"] = injured.sum() if can_show(injured, fell & ~injured) else None
+        is_shown = can_show(injured, fell & ~injured)
+        rates[f"Injurious {outcome.many}"] = injured.sum() if is_shown else None
     for name, count in rates.items():
         rate = None if count is None else 1000 * count / exposure
         yield {"characteristic": name, "kind": "rate", "n": exposure, "value": rate}

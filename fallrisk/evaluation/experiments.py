@@ -11,7 +11,7 @@ from fallrisk.arrays import Bools, Floats
 from fallrisk.evaluation.forecasts import Folds, Forecast
 from fallrisk.evaluation.measures import Outcomes, Row, core_measures, estimated
 from fallrisk.progress import within
-from fallrisk.training import FALLING, Trainer, falls_and_a_sample, metadata_of
+from fallrisk.training import Trainer, falls_and_a_sample, metadata_of
 
 SIZES = 10, 25, 50, 100
 _MOST_PARTS = 5
@@ -65,7 +65,7 @@ def _risks_from_few_falls(
         few = replace(windows, table=table[chosen])
         trainer = Trainer(few, fall_node=folds.design.fall_node, prior=prior)
         model = trainer.fit(np.ones(len(few.table)))[0]
-        risk[held_out] = bn.predict(model, table[held_out], FALLING)["risk"]
+        risk[held_out] = trainer.risks(model, windows)[held_out]
     return risk
 
 
@@ -78,7 +78,10 @@ def published_steps(
     included = stays.isin(anchored["stay"].unique()).to_numpy()[folds.labelled]
     yield _row("+ the study's exclusions", local.where(included), outcomes.where(included))
 
-    windows = replace(folds.windows, table=anchored)
+    assert folds.windows.published_measurements, "they are built with the published windows"
+    windows = replace(
+        folds.windows, table=anchored, measurements=folds.windows.published_measurements
+    )
     folds, outcomes = Folds(windows, folds.design), Outcomes.of(windows, folds.design)
     trainer, step = Trainer(windows, fall_node=folds.design.fall_node), "Published protocol"
     forecast = folds.by_model(step, "local", trainer)
@@ -100,7 +103,7 @@ def _oversampled(folds: Folds, training: Bools) -> Floats:
         replace(folds.windows, table=table.iloc[cases]), fall_node=folds.design.fall_node
     )
     model = trainer.fit(weights * _balancing(folds.fell, training)[cases])[0]
-    return bn.predict(model, table, FALLING)["risk"].to_numpy()
+    return trainer.risks(model, folds.windows)
 
 
 def _balancing(fell: Bools, chosen: Bools) -> Floats:

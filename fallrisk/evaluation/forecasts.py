@@ -1,10 +1,11 @@
 """Forecasts for held-out patients: by the local model, comparators and external models."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import tee
 from typing import Literal, Self
 
 import numpy as np
@@ -26,6 +27,7 @@ from fallrisk.training import (
     Trainer,
     constant_risks,
     metadata_of,
+    model_inputs,
     patient_folds,
     tool_alerts,
     tool_risks,
@@ -90,7 +92,7 @@ def model_updates(folds: Folds, external: bn.Model) -> Iterator[Forecast]:
     windows, metadata = folds.windows, metadata_of(external)
     refitter = Trainer(windows, fall_node=folds.design.fall_node, prior=external)
     name = f"From {metadata.site}"
-    risk = bn.predict(external, windows.table, FALLING)["risk"].to_numpy()
+    risk = bn.predict(external, model_inputs(external, windows), FALLING)["risk"].to_numpy()
     updates = [Forecast(f"{name}, frozen", "frozen", risk, risk, risk > metadata.threshold)]
     if external.outcome:
         recalibrator = Recalibrator(external, windows)
@@ -105,18 +107,17 @@ def other_fall_node(folds: Folds) -> Iterator[Forecast]:
     yield folds.by_model(name, "rival", Trainer(folds.windows, fall_node=other))
 
 
-def comparators(folds: Folds, concepts: list[str]) -> Iterator[Forecast]:
+def comparators(folds: Folds, concepts: list[str]) -> list[Forecast]:
     """Other ways to learn from the same windows."""
-    table = folds.windows.table
-    learners = Comparators(table[concepts], folds.fell, table["patient"].cat.codes.to_numpy())
-    trainings = [rows & folds.labelled for rows in folds.trainings]
-    for name, fit in ("Ridge logistic", learners.ridge), ("Gradient boosting", learners.boosting):
-        work = partial(_on_one_core, fit)
-        # These fits are small, so a fold to a core is quicker.
-        with threadpool_limits(1), _without_thread_noise():
-            fits = in_tasks(work, trainings) if current_client() else in_threads(work, trainings)
-            forecast = folds.forecast(name, "rival", fits)
-        yield forecast
+    work, trainings = partial(_ridge_and_boosting, folds.windows, concepts), folds.trainings
+    # These fits are small, so a fold to a core is quicker.
+    with threadpool_limits(1), _without_thread_noise():
+        fits = in_tasks(work, trainings) if current_client() else in_threads(work, trainings)
+        first, second = tee(fits)
+        return [
+            folds.forecast("Ridge logistic", "rival", (ridge for ridge, _ in first)),
+            folds.forecast("Gradient boosting", "rival", (boosting for _, boosting in second)),
+        ]
 
 
 @contextmanager
@@ -129,9 +130,12 @@ def _without_thread_noise() -> Iterator[None]:
             warnings.warn(warning.message, stacklevel=1)
 
 
-def _on_one_core(fit: Callable[[Bools], Floats], training: Bools) -> Floats:
+def _ridge_and_boosting(
+    windows: Windows, concepts: list[str], training: Bools
+) -> tuple[Floats, Floats]:
     with threadpool_limits(1):  # a worker's limit is its own, and OpenMP's is each thread's own
-        return fit(training)
+        learners = Comparators(windows, concepts, training)
+        return learners.ridge(), learners.boosting()
 
 
 def baselines(folds: Folds) -> Iterator[Forecast]:

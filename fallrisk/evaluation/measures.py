@@ -10,6 +10,7 @@ from fallrisk import metrics
 from fallrisk.arrays import Bools, Floats, Ints
 from fallrisk.concept_maps import FALL
 from fallrisk.etl import Windows
+from fallrisk.etl.site import OutcomeName
 from fallrisk.evaluation.design import Design
 from fallrisk.evaluation.forecasts import Forecast
 from fallrisk.evaluation.notices import Undefined
@@ -31,13 +32,15 @@ class Outcomes:
     falls: Ints
     resamples: Resamples
     min_patients: int
+    name: OutcomeName
 
     @classmethod
     def of(cls, windows: Windows, design: Design) -> Self:
         table = windows.table[["patient", FALL, "falls"]].dropna(subset=FALL)
         resamples = Resamples.of(table["patient"], design.resamples, design.seed)
         fell = (table[FALL] == "yes").to_numpy()
-        return cls(fell, table["falls"].to_numpy(), resamples, design.min_patients)
+        name = windows.site.settings.outcome
+        return cls(fell, table["falls"].to_numpy(), resamples, design.min_patients, name)
 
     def where(self, chosen: Bools) -> Self:
         resamples = self.resamples.where(chosen)
@@ -100,7 +103,7 @@ class Measured:
         for name, values in self.values.items():
             if np.isnan(values[0]):
                 why = Undefined.NONE_CAUGHT if name == "alerts_per_catch" else Undefined.FEW_FALLS
-                self.undefined.setdefault(name, why())
+                self.undefined.setdefault(name, why(outcome=outcomes.name))
             if name in self.undefined:
                 self.values[name] = np.full(len(values), np.nan)
 

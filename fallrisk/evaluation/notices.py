@@ -7,10 +7,10 @@ class Undefined(Kind):
     FEW_PATIENTS = "not shown: it rests on fewer than {min_patients} patients"
     REVEALS_A_SMALL_GROUP = "not shown: it would give away a small group's count"
     CONSTANT_RISK = "every risk is the same"
-    NONE_CAUGHT = "no fall was caught"
-    FEW_FALLS = "too few falls"
-    ONE_OUTCOME = "{falls} of its {count} windows have a fall"
-    NO_EARLIER_FALL = "the earlier windows have no fall to learn from"
+    NONE_CAUGHT = "no {outcome.name} was caught"
+    FEW_FALLS = "too few {outcome.many}"
+    ONE_OUTCOME = "{falls} of its {count} windows have {outcome.one}"
+    NO_EARLIER_FALL = "the earlier windows have no {outcome.name} to learn from"
 
 
 class RunNote(Kind):

@@ -28,6 +28,7 @@ from fallrisk.evaluation.forecasts import (
     other_fall_node,
 )
 from fallrisk.evaluation.measures import Measured, Outcomes, Row, differences
+from fallrisk.evaluation.model_card import further_inputs
 from fallrisk.evaluation.study import Study
 from fallrisk.evaluation.subgroups import from_the_past, later_patients, subgroups
 from fallrisk.metrics import events_needed
@@ -101,6 +102,7 @@ class SiteStudy:
             "cohort": characteristics(windows, design.min_patients),
             "account": self._account(),
             "concepts": self._concepts(),
+            "inputs": (found.row for found in further_inputs(self.model)),
             "sensitivity": self._sensitivity(),
             "notes": self._notes(notes),
         }
@@ -127,7 +129,7 @@ class SiteStudy:
         comparing = []
         if not design.quick:
             networks.append(part("the other fall node", partial(other_fall_node, folds)))
-            concepts = [name for name in self.model.states if name != FALL]
+            concepts = [name for name in metadata_of(self.model).graph.concepts if name != FALL]
             comparing.append(part("the rivals", partial(comparators, folds, concepts)))
         # The comparators spread their own folds over the cluster.
         made = self.checkpoints.get(ROWS, networks, in_tasks) + self.checkpoints.get(
@@ -167,6 +169,7 @@ class SiteStudy:
             limits.append(f"not in {listing(cohort.exclude_departments)}")
         return metadata.model_dump(mode="json", exclude={"graph", "map"}) | {
             **metadata.schedule.model_dump(mode="json"),
+            **{f"outcome_{key}": word for key, word in windows.site.settings.outcome},
             "version": metadata.fallrisk_version,
             "cohort": "; ".join(limits),
             "sources": listing(windows.site.settings.events, 40),
@@ -174,7 +177,7 @@ class SiteStudy:
             "stays": table["stay"].nunique(),
             "with_fall": metadata.windows_with_a_fall,
             "falls": table["falls"].sum(),
-            "concepts": len(self.model.states) - 1,
+            "concepts": len(metadata_of(self.model).graph.concepts) - 1,
             "folds": design.folds,
             "resamples": design.resamples,
             "min_patients": design.min_patients,
@@ -187,8 +190,11 @@ class SiteStudy:
             yield {"kind": kind, "source": source, "fate": fate, "rows": None if few else rows}
 
     def _concepts(self) -> Iterator[Row]:
+        outcome = self._windows.site.settings.outcome
         for name, group, known in self._windows.concepts.itertuples(index=False):
             label = self._windows.site.graph.concepts[name].label
+            if name == FALL and not outcome.is_a_fall:
+                label = outcome.name
             yield {"concept": name, "label": label, "group": group, "known": round(known, 2)}
 
     def _sensitivity(self) -> Iterator[Row]:

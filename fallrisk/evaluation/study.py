@@ -11,6 +11,7 @@ import pandas as pd
 import pydantic
 
 from fallrisk.errors import InputError
+from fallrisk.etl.site import OutcomeName
 from fallrisk.tables import read_text
 
 FORMAT, VERSION = "fallrisk results", 1
@@ -21,7 +22,7 @@ _MODEL, _INTERVAL = "model kind origin", "estimate lower upper"
 TABLES = {
     "sites": (
         "version first_day last_day scoring_hour stride length cohort sources tool fall_node "
-        "threshold_rule",
+        "threshold_rule outcome_name outcome_plural outcome_article",
         "stays patients windows labelled_windows with_fall falls concepts threshold folds "
         "resamples min_patients patients_in_several_folds",
     ),
@@ -45,12 +46,13 @@ TABLES = {
     "cohort": ("characteristic kind", "n value sd"),
     "account": ("kind source fate", "rows"),
     "concepts": ("concept label group", "known"),
+    "inputs": ("kind label code statistics", ""),
     "sensitivity": ("group", "entropy_percent variance_percent"),
     "notes": ("note", ""),
     "failures": ("reason", ""),
 }
 
-_OPTIONAL = "learning", "published", "notes"
+_OPTIONAL = "inputs", "learning", "published", "notes"
 
 Rows = Iterable[Mapping[str, object]]
 
@@ -103,13 +105,24 @@ class Study(Mapping[str, pd.DataFrame]):
             found == sites or (name in _OPTIONAL and found <= sites)
             for name, found in named.items()
         )
-        return bool(sites) and complete and bool(self["sites"].notna().all(axis=None))
+        # Reading the outcome's name also checks it.
+        return bool(sites and complete and self["sites"].notna().all(axis=None) and self.outcome)
 
     @property
     def estimates(self) -> pd.DataFrame:
         """A row for each site and model, and a column for each measure."""
         by_key = self["measures"].set_index(["site", "model", "measure"])["estimate"]
         return by_key.unstack(sort=False)
+
+    @property
+    def outcome(self) -> OutcomeName:
+        """What the sites call their outcome, or a neutral word if they differ."""
+        written = self["sites"][["outcome_name", "outcome_plural", "outcome_article"]].to_numpy()
+        names = [
+            OutcomeName(name=name, plural=plural, article=article) if name else OutcomeName()
+            for name, plural, article in written
+        ]
+        return names[0] if len({one.name for one in names}) == 1 else OutcomeName(name="event")
 
     def at(self, site: str) -> "Study":
         return Study({name: table[table["site"] == site] for name, table in self.items()})

@@ -44,7 +44,7 @@ def later_patients(
     if past:
         yield from _rows("time", {level: ~met[folds.labelled]}, [*past, *others], outcomes)
     else:
-        why = str(Undefined.NO_EARLIER_FALL())
+        why = str(Undefined.NO_EARLIER_FALL(outcome=outcomes.name))
         yield {"factor": "time", "level": level, "model": LOCAL, "undefined": why}
 
 
@@ -73,7 +73,8 @@ def _rows(
                 for name in ("auroc", "observed_over_expected"):
                     row |= estimated(values[name], name)
             else:
-                row["undefined"] = str(Undefined.ONE_OUTCOME(count=windows, falls=falls))
+                why = Undefined.ONE_OUTCOME(count=windows, falls=falls, outcome=outcomes.name)
+                row["undefined"] = str(why)
             yield row
 
 

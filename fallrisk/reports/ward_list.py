@@ -56,6 +56,7 @@ def write_ward_list(scores: Scores, path: Path) -> None:
         path,
         private=True,
         site=scores.site,
+        outcome=scores.outcome,
         threshold=scores.threshold and f"{1000 * scores.threshold:.1f}",
         has_protocol=scores.has_protocol or (scores.table["due"] != "").any(),
         notes=scores.notes,

@@ -13,10 +13,17 @@ from fallrisk.etl import Site, Windows
 from fallrisk.etl.records import EventRows, SiteRecords, read_and_summarise
 from fallrisk.etl.rows import Account, Scope
 from fallrisk.etl.site import KEY_COLUMNS, TRANSFERS
-from fallrisk.etl.windows import scheduled_times, windows_of
+from fallrisk.etl.windows import (
+    Features,
+    PredictionTimes,
+    charting_columns,
+    scheduled_times,
+    windows_of,
+)
 from fallrisk.notices import Notice
 from fallrisk.scoring.feed_health import OK, SILENT, FeedMonitor, FeedStatus
 from fallrisk.scoring.notices import Caution
+from fallrisk.scoring.protocol import ASSESSED
 from fallrisk.training import ModelMetadata
 
 _A_DAY_BEFORE = DAY + 3600  # the extra hour allows for the clocks going back
@@ -27,8 +34,10 @@ _RECENT_CODES = ["stay", "known", "source", "code", "mapped"]
 class Census:
     # From a day before the first time, for the change since yesterday.
     windows: Windows
-    # Their table, with a blank in the place of each `no` that rests on a faulty feed.
-    inputs: pd.DataFrame
+    # The same, with a blank for each `no` and each "not charted" that rests on a faulty feed.
+    trusted: Windows
+    # Where an assessment is overdue, the state that it last had. Elsewhere it is blank.
+    overdue: pd.DataFrame
     cautions: dict[Notice, Bools]  # and the windows that each concerns
     unscored: pd.DataFrame  # the key columns and `no_score`
     scheduled: Ints
@@ -72,7 +81,8 @@ def take_census(site: Site, metadata: ModelMetadata, first: int, last: int) -> C
     recent = [part for parts in codes.values() for part in parts if part is not None]
     return Census(
         windows,
-        inputs=_without_unproven_absence(records, table, cautions),
+        trusted=(trusted := _without_unproven_absence(records, windows, cautions)),
+        overdue=_overdue(records, trusted.table, metadata),
         cautions=cautions,
         unscored=pd.concat([excluded, _unusable(records, scheduled)]),
         scheduled=scheduled,
@@ -135,16 +145,46 @@ def _row_cautions(account: Account, table: pd.DataFrame) -> dict[Notice, Bools]:
 
 
 def _without_unproven_absence(
-    records: SiteRecords, table: pd.DataFrame, cautions: dict[Notice, Bools]
-) -> pd.DataFrame:
-    """Under a caution about a source, its lack of a record no longer means `no`."""
-    table = table.copy(deep=False)
+    records: SiteRecords, windows: Windows, cautions: dict[Notice, Bools]
+) -> Windows:
+    """Under a caution about a source, its lack of a record means neither `no` nor "not charted"."""
+    table, covered = windows.table.copy(deep=False), windows.measurements.covered.copy()
     for caution, rows in cautions.items():
         for name in _no_for_lack_of(records, caution.source):
             rule = records.site.graph.concepts[name].time
             is_a_count = rule is not None and rule.rule == "count"
             table[name] = table[name].mask(rows & (is_a_count | (table[name].cat.codes == 0)))
-    return table
+        concepts = (
+            c for feed in records.feeds if feed.name == caution.source for c in feed.concepts
+        )
+        for charted, *amounts in map(charting_columns, concepts):
+            if charted in table:
+                table[charted] = table[charted].mask(rows & (table[charted] == "no"))
+                table.loc[rows, amounts] = np.nan
+        if caution.source in covered:
+            covered[caution.source] &= ~rows
+    return replace(
+        windows, table=table, measurements=windows.measurements._replace(covered=covered)
+    )
+
+
+def _overdue(records: SiteRecords, table: pd.DataFrame, metadata: ModelMetadata) -> pd.DataFrame:
+    """The assessments that were charted earlier in a stay, and lapsed while their feed worked."""
+    stay, time = table["stay"].cat.codes.to_numpy(), instants(table["time"])
+    features = Features(records, PredictionTimes(stay, time, time, time, len(records.stays)))
+    lapsed = {
+        name: table[charted] == "no"
+        for name, concept in metadata.graph.concepts.items()
+        if concept.group in ASSESSED
+        and (charted := charting_columns(name)[0]) in table
+        # Where a finding is charted by exception, it has ended when it lapses.
+        and name not in metadata.charted_by_exception
+        and metadata.keeps_overdue_bands
+    }
+    last = {
+        name: pd.Series(features.last_states(name)).where(rows) for name, rows in lapsed.items()
+    }
+    return pd.DataFrame(last, table.index)
 
 
 def _no_for_lack_of(records: SiteRecords, source: str) -> set[str]:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from fallrisk.arrays import Bools, Ints, positions
 from fallrisk.clocks import DAY, NEVER, clock_reading, keyed
-from fallrisk.etl.records import Feed, SiteRecords
+from fallrisk.etl.records import Feed, SiteRecords, Timing
 from fallrisk.etl.site import STAYS, TRANSFERS, Schedule
 from fallrisk.etl.windows import PredictionTimes, prediction_times
 from fallrisk.notices import Notice
@@ -135,7 +135,8 @@ def _moving(source: str, times: Ints, now: int) -> FeedStatus:
 
 def _recent_findings(feed: Feed, beds: PredictionTimes, span: int) -> tuple[Ints, Ints]:
     """For each bed, the findings that became known within the span, and in its last hours."""
-    tables = (findings for part in feed.parts for findings in part.findings.values())
+    tables: list[Timing] = [findings for part in feed.parts for findings in part.findings.values()]
+    tables += [one.observations for part in feed.parts for one in part.observed]
     keys = [keyed(findings.stay, findings.known.astype(int)) for findings in tables]
     known, now = np.sort(np.concatenate([np.empty(0, int), *keys])), keyed(beds.stay, beds.time)
     # A source that may be quiet for days is not expected to speak every few hours.

@@ -5,6 +5,7 @@ import uuid
 from typing import Any
 
 from fallrisk.errors import InputError
+from fallrisk.etl.site import OutcomeName
 from fallrisk.scoring.run import Scores
 
 RISK_PROBABILITY = "http://terminology.hl7.org/CodeSystem/risk-probability"
@@ -28,10 +29,10 @@ def risk_assessments(scores: Scores) -> list[dict[str, Any]]:
         )
     # A resource needs a subject, which a stay that was asked for and not found does not have.
     rows = scores.table.to_dict("records")
-    return [_assessment(row, scores.site) for row in rows if row["patient"]]
+    return [_assessment(row, scores.site, scores.outcome) for row in rows if row["patient"]]
 
 
-def _assessment(row: dict[Any, Any], site: str) -> dict[str, Any]:
+def _assessment(row: dict[Any, Any], site: str, outcome: OutcomeName) -> dict[str, Any]:
     def reference(kind: str, value: str) -> dict[str, Any]:
         # By identifier, since the hospital's numbers are not a server's ids.
         return {"type": kind, "identifier": {"value": value, "assigner": {"display": site}}}
@@ -41,12 +42,12 @@ def _assessment(row: dict[Any, Any], site: str) -> dict[str, Any]:
         "resourceType": "RiskAssessment",
         "id": str(uuid.uuid5(_ID_NAMESPACE, key)),
         "status": "cancelled" if row["no_score"] else "preliminary" if row["caution"] else "final",
-        "code": {"text": "Inpatient fall risk"},
+        "code": {"text": "Inpatient fall risk" if outcome.is_a_fall else outcome.risk},
         "method": {"text": "fallrisk Bayesian network"},
         "subject": reference("Patient", row["patient"]),
         "encounter": reference("Encounter", row["stay"]),
         "occurrenceDateTime": row["time"].isoformat(),
-        "prediction": [] if row["no_score"] else [_prediction(row)],
+        "prediction": [] if row["no_score"] else [_prediction(row, outcome)],
         "mitigation": row["precautions"],
         "note": [{"text": f"{label}: {row[name]}"} for name, label in _NOTES.items() if row[name]],
     }
@@ -54,11 +55,11 @@ def _assessment(row: dict[Any, Any], site: str) -> dict[str, Any]:
     return {name: value for name, value in resource.items() if value}
 
 
-def _prediction(row: dict[Any, Any]) -> dict[str, Any]:
+def _prediction(row: dict[Any, Any], outcome: OutcomeName) -> dict[str, Any]:
     risk, lower, upper = (float(f"{100 * row[name]:.4g}") for name in ("risk", "lower", "upper"))
     reasons = f" Raised by: {row['reasons']}." if row["reasons"] else ""
     return {
-        "outcome": {"text": "Fall"},
+        "outcome": {"text": "Fall" if outcome.is_a_fall else outcome.name},
         "probabilityDecimal": risk,  # a percentage
         "qualitativeRisk": {"coding": [{"system": RISK_PROBABILITY, "code": row["band"]}]},
         "whenPeriod": {"start": row["time"].isoformat(), "end": row["end"].isoformat()},

@@ -17,7 +17,7 @@ from fallrisk.training import map_lines
 BAND = "band"
 MOST_RULES = 10_000
 _COLUMNS = ("risk_factor", "precaution", "state", "wording")
-_ASSESSED = ("assessment", "tool")
+ASSESSED = ("assessment", "tool")
 
 
 class Precaution(pydantic.BaseModel):
@@ -64,7 +64,7 @@ def protocol_of(site: Site) -> SiteProtocol:
     path = site.settings.protocol
     return SiteProtocol(
         map=map_lines(site),
-        assessments=[name for name, c in recorded.items() if c.group in _ASSESSED],
+        assessments=[name for name, c in recorded.items() if c.group in ASSESSED],
         precautions={
             name: Precaution(label=c.label, states=c.states[1:])
             for name, c in recorded.items()

@@ -25,7 +25,12 @@ def replayed(run: Run) -> Scores:
         again = score_patients(model, metadata, protocol, run.inputs).set_axis(run.inputs["stay"])
         scores.loc[again.index, again.columns] = again
     return Scores(
-        scores.reset_index(), run.site, metadata.threshold, bool(protocol.protocol), run.notes
+        scores.reset_index(),
+        run.site,
+        metadata.threshold,
+        bool(protocol.protocol),
+        run.notes,
+        outcome=metadata.outcome,
     )
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from fallrisk.arrays import Bools
 from fallrisk.errors import InputError, listing
+from fallrisk.etl.site import OutcomeName
 from fallrisk.notices import Notice
 
 # A scheduled run is of everyone in a bed; the other, of those who were admitted a set time before.
@@ -91,6 +92,7 @@ class Scores:
     has_protocol: bool = False
     notes: Sequence[str] = ()
     cautions: Mapping[Notice, int] = field(default_factory=dict)  # and how many scores have each
+    outcome: OutcomeName = field(default_factory=OutcomeName)
     # Once it is stored: each run's id and whether it was new, and the feeds at the last time.
     runs: Sequence[Saved] = ()
     feeds: Sequence[Mapping[Any, object]] = ()
@@ -99,6 +101,8 @@ class Scores:
         """The table alone, with the rest in its `attrs`."""
         frame = self.table.copy(deep=False)
         frame.attrs = {name: getattr(self, name) for name in _HEADING} | {"notes": list(self.notes)}
+        if not self.outcome.is_a_fall:
+            frame.attrs["outcome"] = self.outcome.model_dump()
         if self.runs:
             frame.attrs |= {"runs": [run._asdict() for run in self.runs], "feeds": self.feeds}
         return frame
@@ -115,4 +119,5 @@ class Scores:
         table = frame.fillna({name: "" for name, kind in SCORE_TYPES.items() if kind == "str"})
         if "site" not in frame.attrs and len(set(table["basis"]) - {""}) > 1:
             raise InputError("These scores are from several models. Write each site's by itself.")
-        return cls(table, **{name: frame.attrs[name] for name in _HEADING if name in frame.attrs})
+        heading = {name: frame.attrs[name] for name in _HEADING if name in frame.attrs}
+        return cls(table, outcome=OutcomeName(**frame.attrs.get("outcome", {})), **heading)

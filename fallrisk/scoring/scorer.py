@@ -14,12 +14,13 @@ from fallrisk.clocks import DAY, as_local, instants, later_on_the_clock, seconds
 from fallrisk.concept_maps import FALL
 from fallrisk.etl import Site
 from fallrisk.etl.site import KEY_COLUMNS
+from fallrisk.etl.windows import charting_columns
 from fallrisk.scoring.census import take_census
 from fallrisk.scoring.feed_health import SILENT, FeedStatus
-from fallrisk.scoring.patients import score_patients
+from fallrisk.scoring.patients import OVERDUE, score_patients
 from fallrisk.scoring.protocol import protocol_of
 from fallrisk.scoring.run import SCORE_TYPES, Run, Scores, listed_by_row
-from fallrisk.training import FALLING, check_for_scoring, metadata_of, mismatches
+from fallrisk.training import FALLING, check_for_scoring, metadata_of, mismatches, model_inputs
 
 NOT_IN_A_BED = "this stay was not in a bed at that time"
 NOT_NEWLY_ADMITTED = "this stay has had no prediction time of its own since the last scheduled one"
@@ -45,16 +46,17 @@ class ScoredPeriod:
     ) -> None:
         self._deployment, self._first, self._last, self._stays = deployment, first, last, stays
         self._census = census = take_census(deployment.site, deployment.metadata, first, last)
-        inputs = census.inputs[self._is_asked_for(census.inputs)]
-        inputs = _with_risk_before(deployment.model, inputs)
-        self._inputs = inputs[self._is_in_period(inputs)]
+        inputs = model_inputs(deployment.model, census.trusted)
+        inputs = _with_risk_before(deployment.model, inputs[self._is_asked_for(inputs)])
+        inputs = inputs[self._is_in_period(inputs)]
+        self._inputs = _with_overdue(deployment, inputs, census.overdue.loc[inputs.index])
         self._cautions = {c: rows[self._inputs.index] for c, rows in census.cautions.items()}
 
     @property
     def is_empty(self) -> bool:
         """Whether nobody at all has a prediction time in it."""
         return not any(
-            self._is_in_period(t).any() for t in (self._census.inputs, self._census.unscored)
+            self._is_in_period(t).any() for t in (self._census.windows.table, self._census.unscored)
         )
 
     @cached_property
@@ -90,6 +92,7 @@ class ScoredPeriod:
             has_protocol=bool(deployment.protocol.protocol),
             notes=(*map(str, notices), *windows.notes),
             cautions=dict((+counts).most_common()),
+            outcome=deployment.metadata.outcome,
         )
 
     def stale_sources(self, time: int) -> list[str]:
@@ -101,8 +104,9 @@ class ScoredPeriod:
     def runs(self, *, is_backfill: bool = False) -> Iterator[Run]:
         deployment, census = self._deployment, self._census
         names = [name for name in deployment.site.graph.concepts if name != FALL]
-        inputs = self._inputs[["stay", "tool_score", "risk_before", *names]]
-        inputs = inputs.astype(dict.fromkeys(names, "str"))
+        names += [name for name in (*deployment.model.network, *OVERDUE) if name in self._inputs]
+        inputs = self._inputs[list(dict.fromkeys(["stay", "tool_score", "risk_before", *names]))]
+        inputs = inputs.astype(dict.fromkeys(inputs.select_dtypes("category"), "str"))
         rows_at = positions(instants(self._inputs["time"]))
         model, mapping = model_text(deployment.model), deployment.protocol.model_dump_json()
         for time, scores in self.table.groupby(instants(self.table["time"])):
@@ -155,8 +159,35 @@ class ScoredPeriod:
 
 def _with_risk_before(model: bn.Model, table: pd.DataFrame) -> pd.DataFrame:
     """With each stay's risk at the same time on the day before, if it had a window then."""
-    table = table.astype({"stay": "str"})
+    # One copy joins the columns into blocks. Otherwise pandas warns of a wide, fragmented table.
+    table = table.astype({"stay": "str"}).copy()
     now = pd.MultiIndex.from_arrays([table["stay"], table["time"]])
     before = pd.MultiIndex.from_arrays([table["stay"], later_on_the_clock(table["time"], -DAY)])
     risks = bn.predict(model, table, FALLING)["risk"].set_axis(now)
     return table.assign(risk_before=risks.reindex(before).to_numpy())
+
+
+def _with_overdue(
+    deployment: Deployment, table: pd.DataFrame, overdue: pd.DataFrame
+) -> pd.DataFrame:
+    """With the assessments that are overdue, and the risk if each had been repeated unchanged."""
+    if not (rows := overdue.notna().any(axis=1)).any():
+        return table
+    model, graph = deployment.model, deployment.metadata.graph
+    repeated, overdue = table[rows], overdue[rows]
+    for name, last in overdue.items():
+        charted, *amounts = charting_columns(name := str(name))
+        is_overdue = last.notna()
+        repeated.loc[is_overdue, name] = last[is_overdue]
+        repeated.loc[is_overdue, charted], repeated.loc[is_overdue, amounts] = "yes", np.nan
+        for past in (past for past, present in graph.histories.items() if present == name):
+            is_worse = last.cat.codes > repeated[past].cat.codes
+            repeated.loc[is_worse, past] = last[is_worse]
+    labels = {
+        graph.concepts[str(name)].label: last.notna().to_numpy() for name, last in overdue.items()
+    }
+    found = (
+        pd.Series(listed_by_row(labels, len(overdue)), overdue.index, "str"),
+        bn.predict(model, repeated, FALLING)["risk"],
+    )
+    return table.assign(**dict(zip(OVERDUE, found, strict=True)))

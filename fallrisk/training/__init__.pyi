@@ -12,8 +12,10 @@ from .compatibility import (
 )
 from .guidelines import collected as collected, guideline_prior as guideline_prior
 from .history import CasesWithHistory as CasesWithHistory, add_history as add_history
+from .inputs import model_inputs as model_inputs
 from .metadata import (
     FALLING as FALLING,
+    NUMBERS as NUMBERS,
     FallNode as FallNode,
     ModelMetadata as ModelMetadata,
     findings_in as findings_in,

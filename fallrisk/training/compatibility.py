@@ -61,7 +61,11 @@ def check_for_scoring(metadata: ModelMetadata, site: Site) -> list[Notice]:
     changed += ["time_zone"] * (metadata.time_zone != site.zone)
     is_the_same_map = metadata.map == map_lines(site)
     changed = changed or ([] if is_the_same_map else list(_reread(metadata, site)))
-    if changed := changed or _without_a_source(metadata, site):
+    if (
+        changed := changed
+        or _without_a_source(metadata, site)
+        or _no_longer_learned(metadata, site)
+    ):
         raise UnsuitedModelError(
             f"{site.path}: the model was trained with another meaning of {listing(changed, 5)}. "
             "Restore that, or train again."
@@ -73,7 +77,8 @@ def check_for_scoring(metadata: ModelMetadata, site: Site) -> list[Notice]:
 def mismatches(metadata: ModelMetadata, windows: Windows) -> list[Notice]:
     """The concepts that only one of a model and a site has."""
     known = {name for name in windows.site.graph.concepts if windows.table[name].count()} | {FALL}
-    modelled = set(metadata.graph.concepts)
+    modelled = {*metadata.graph.concepts, *metadata.measurements}
+    known |= metadata.measurements.keys() & set(windows.measurements.about.index)
     found = {
         CompatibilityNote.NOT_RECORDED: modelled - known,
         CompatibilityNote.NOT_MODELLED: known - modelled,
@@ -110,6 +115,22 @@ def _without_a_source(metadata: ModelMetadata, site: Site) -> list[str]:
     return [f"{name}, which no source now gives" for name in sorted(lost)]
 
 
+def _no_longer_learned(metadata: ModelMetadata, site: Site) -> list[str]:
+    """The model's unmapped codes that the site now maps, ignores or does not learn from."""
+    maps = cache(site.source_map)
+    return [
+        f"the code {code!r} in {source}"
+        for source, system, code in metadata.unmapped_codes
+        if source not in site.settings.events
+        or site.settings.events[source].unmapped != "learn"
+        or maps(source, system).knows(code)
+    ] + [
+        name
+        for name in metadata.graph.numbers
+        if name in metadata.measurements and name not in site.graph.numbers
+    ]
+
+
 def _items(concept: Concept) -> object:
     return concept.scale and concept.scale.items
 
@@ -143,7 +164,11 @@ def _reread(metadata: ModelMetadata, site: Site) -> Iterator[str]:
 
 def _of_the_model(metadata: ModelMetadata, reading: object) -> dict[str, float]:
     said = reading if isinstance(reading, dict) else {}
-    return {t: says for t, says in said.items() if t.partition(".")[0] in metadata.graph.concepts}
+    return {
+        t: says
+        for t, says in said.items()
+        if t.partition(".")[0] in metadata.graph.concepts or t in metadata.measurements
+    }
 
 
 def _codes(line: Line) -> tuple[str, ...]:

@@ -8,7 +8,8 @@ import pandas as pd
 from fallrisk.arrays import Bools, Floats
 from fallrisk.bn import Logistic, Model, Network, Node, table_shape
 from fallrisk.bn.learning import at_base_rate
-from fallrisk.concept_maps import FALL, PRECAUTIONS, ConceptGraph
+from fallrisk.concept_maps import FALL, PRECAUTIONS, Concept, ConceptGraph
+from fallrisk.etl.windows import charting_columns
 from fallrisk.notices import Notice
 from fallrisk.training.notices import TrainingNote
 
@@ -18,6 +19,7 @@ MOST_FALL_TABLE_ROWS = 64
 
 class Collected(NamedTuple):
     graph: ConceptGraph
+    by_exception: list[str]
     notices: list[Notice]
 
 
@@ -27,13 +29,15 @@ def collected(graph: ConceptGraph, table: pd.DataFrame) -> Collected:
     The rest is left out, not kept as hidden nodes. EM would give those a meaning of its own, which
     would mislead at a site that does collect them.
     """
-    never, one_sided, constant = [], [], []
+    never, one_sided, constant, by_exception = [], [], [], []
     for name, concept in graph.concepts.items():
         if name == FALL:
             continue
         counts = table[name].value_counts(sort=False)
         if not counts.any():
             never.append(name)
+        elif _is_charted_by_exception(concept, counts, table.get(charting_columns(name)[0])):
+            by_exception.append(name)
         elif not counts.iloc[0] and table[name].hasnans and concept.time and not concept.cuts:
             one_sided.append(name)
         elif not counts.iloc[1:].any():
@@ -42,10 +46,23 @@ def collected(graph: ConceptGraph, table: pd.DataFrame) -> Collected:
     found = {
         TrainingNote.NEVER_OBSERVED: never,
         TrainingNote.ONLY_WHEN_ABNORMAL: one_sided,
+        TrainingNote.BY_EXCEPTION: by_exception,
         TrainingNote.CONSTANT: constant,
     }
     notices = [kind(names=names) for kind, names in found.items() if names]
-    return Collected(graph.part(set(graph.concepts) - {*never, *one_sided}), notices)
+    return Collected(graph.part(set(graph.concepts) - {*never, *one_sided}), by_exception, notices)
+
+
+def _is_charted_by_exception(
+    concept: Concept, counts: pd.Series, charted: pd.Series | None
+) -> bool:
+    """An assessment that is usually normal, yet is often blank and mostly abnormal if charted."""
+    if charted is None or concept.group != "assessment" or concept.cuts:
+        return False
+    is_often_blank = (charted == "no").sum() > counts.sum() / 2
+    return bool(
+        concept.prior.shares[0] >= 0.5 and is_often_blank and counts.iloc[0] < counts.sum() / 2
+    )
 
 
 def strongest_parents(graph: ConceptGraph, table: pd.DataFrame, chosen: Bools) -> list[str]:

@@ -3,22 +3,26 @@
 from dataclasses import replace
 from datetime import date
 from importlib.metadata import version
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import pandas as pd
 import pydantic
 
 from fallrisk.arrays import Floats
-from fallrisk.bn import Model, Source
+from fallrisk.bn import Input, Model, Source
+from fallrisk.bn.cases import CHARTED
 from fallrisk.concept_maps import FALL, MAP_COLUMNS, PRECAUTIONS, ConceptGraph
 from fallrisk.errors import InputError, listing
 from fallrisk.etl import Site, Windows
-from fallrisk.etl.site import Cohort, Schedule
+from fallrisk.etl.site import Cohort, OutcomeName, Schedule
+from fallrisk.etl.windows import CHANGE, HIGHEST, LATEST, LOWEST
 from fallrisk.notices import Notice
 from fallrisk.training.thresholds import AlertRule
 
 FallNode = Literal["logistic", "table"]
+# Groups of nodes that are not concepts. Only a number that the site has mapped is ever a reason.
+NUMBERS, PAIRS, CHARTING, UNREVIEWED = "numbers", "pairs", "charting and ward", "unmapped codes"
 FALLING = f"{FALL}=yes"
 _MapLine = Annotated[
     tuple[str, ...], pydantic.Field(min_length=len(MAP_COLUMNS), max_length=len(MAP_COLUMNS))
@@ -53,12 +57,22 @@ class ModelMetadata(pydantic.BaseModel):
     map: list[_MapLine]
     # By concept, the share of windows with a finding, against which a feed is judged.
     usual: dict[str, float] = {}
+    # The site whose ways of charting it has learned. A pool, or a model of format 1, has none.
+    charting_site: str | None = None
+    charted_by_exception: list[str] = []
+    # The label of each number and unmapped code that it reads, by name.
+    measurements: dict[str, str] = {}
+    unmapped_codes: list[tuple[str, str, str]] = []  # among those: source, system and code
+    # False in a model of format 1, whose bands stay as they always were.
+    keeps_overdue_bands: bool = False
+    outcome: OutcomeName = OutcomeName()
 
     @property
     def basis(self) -> str:
         if self.labelled_windows:
-            return f"{self.windows_with_a_fall:,} windows with a fall at {self.site}"
-        return f"prior only ({listing(self.prior_sites) or 'assumed'}): no local fall was used"
+            return f"{self.windows_with_a_fall:,} windows with {self.outcome.one} at {self.site}"
+        priors = listing(self.prior_sites) or "assumed"
+        return f"prior only ({priors}): no local {self.outcome.name} was used"
 
 
 def with_metadata(
@@ -68,6 +82,7 @@ def with_metadata(
     risks: Floats,
     alerts: AlertRule,
     notices: list[Notice],
+    **charting: Any,
 ) -> Model:
     """The model with its metadata and its threshold, given its risk for each window."""
     site, table = windows.site, windows.table
@@ -96,16 +111,31 @@ def with_metadata(
         time_zone=site.zone,
         schedule=site.settings.schedule,
         cohort=site.settings.cohort,
+        outcome=site.settings.outcome,
         graph=graph,
         map=map_lines(site),
         usual=findings_in(table, graph, [n for n in charted if n in table])
         .mean()
         .round(3)
         .to_dict(),
+        keeps_overdue_bands=True,
+        **charting,
     )
-    groups = {name: concept.group for name, concept in graph.concepts.items()}
-    about = metadata.model_dump(mode="json")
-    return replace(model, groups=groups, responses=(PRECAUTIONS,), about=about)
+    groups: dict[str, str] = {name: concept.group for name, concept in graph.concepts.items()}
+    groups |= {name: _group(own, graph) for name, own in model.inputs.items() if own.measurement}
+    groups |= {name: PAIRS for name, own in model.inputs.items() if own.pair}
+    responses = PRECAUTIONS, *(g for g in (CHARTING, UNREVIEWED) if g in groups.values())
+    return replace(
+        model, groups=groups, responses=responses, about=metadata.model_dump(mode="json")
+    )
+
+
+def _group(own: Input, graph: ConceptGraph) -> str:
+    if own.statistic not in (LATEST, LOWEST, HIGHEST, CHANGE, CHARTED):
+        return CHARTING
+    if own.measurement not in {*graph.concepts, *graph.numbers}:
+        return UNREVIEWED
+    return CHARTING if own.statistic == CHARTED else NUMBERS
 
 
 def findings_in(table: pd.DataFrame, graph: ConceptGraph, names: list[str]) -> pd.DataFrame:

@@ -11,6 +11,13 @@ class TrainingNote(Kind):
         "Recorded only when abnormal, so a blank would be taken for abnormal; left out. Map the "
         "normal finding too, or set `absent: no`: {names:60}."
     )
+    BY_EXCEPTION = (
+        "Mostly charted only when abnormal, so taken as normal where not charted: {names:60}."
+    )
+    SUSPECTED_LEAKS = (
+        "These foretell the outcome too well to be true, so they are not used: {names:20}. See "
+        "`fallrisk check`."
+    )
     CONSTANT = "Always in their first state, so their weights are the prior's: {names:60}."
     RECALIBRATED = "Recalibrated: its tables, and its weights up to one factor, are its prior's."
 

@@ -12,6 +12,7 @@ from fallrisk.concept_maps import FALL
 from fallrisk.errors import InputError
 from fallrisk.etl import Windows
 from fallrisk.metrics import calibration_line
+from fallrisk.training.inputs import model_inputs
 from fallrisk.training.metadata import source_of
 from fallrisk.training.thresholds import overlap
 
@@ -26,7 +27,7 @@ class Recalibrator:
         if not model.outcome:
             raise InputError("Only a logistic fall node can be recalibrated. Use it as a prior.")
         self._model, self._outcome, target = model, model.outcome, Target(model)
-        self._batch = target.batch(target.encode(windows.table), keep=True)
+        self._batch = target.batch(target.encode(model_inputs(model, windows)), keep=True)
         self._log_odds = target.log_odds(self._batch)
         self._windows = windows
         self._labels = windows.table[FALL].cat.codes.to_numpy()

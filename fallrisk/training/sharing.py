@@ -64,6 +64,10 @@ def pool_sites(models: Sequence[bn.Model]) -> bn.Model:
         "graph": graph,
         "map": [],
         "usual": {},
+        "charting_site": None,
+        "charted_by_exception": [],
+        "unmapped_codes": [],
+        "measurements": {name: label for one in sites for name, label in one.measurements.items()},
     }
     return replace(pooled, about=first.model_copy(update=update).model_dump(mode="json"))
 
@@ -71,4 +75,6 @@ def pool_sites(models: Sequence[bn.Model]) -> bn.Model:
 def _union(one: ConceptGraph, other: ConceptGraph) -> ConceptGraph:
     arcs = {(arc.parent, arc.child): arc for arc in (*other.arcs, *one.arcs)}
     merged = {"sources": other.sources | one.sources, "concepts": other.concepts | one.concepts}
-    return one.model_copy(update=merged | {"arcs": tuple(arcs.values())})
+    return one.model_copy(
+        update=merged | {"numbers": other.numbers | one.numbers, "arcs": tuple(arcs.values())}
+    )

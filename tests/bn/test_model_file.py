@@ -35,7 +35,7 @@ def test_a_model_comes_back_exactly(saved, tmp_path):
 
 def test_it_is_versioned_json_without_patients(saved):
     text = saved[1].read_text(encoding="utf-8")
-    assert json.loads(text)["version"] == 1
+    assert json.loads(text)["version"] == 2
     assert "MRN" not in text
 
 
@@ -57,7 +57,7 @@ def test_an_export_gives_the_same_risks_under_its_listed_renamings(saved, tmp_pa
     [
         ("", "not a whole fallrisk model"),
         ("[" * 100_000, "not a whole fallrisk model"),
-        ('{"format": "fallrisk model", "version": 2}', "Upgrade fallrisk"),
+        ('{"format": "fallrisk model", "version": 3}', "Upgrade fallrisk"),
     ],
     ids=["empty", "deep", "newer"],
 )

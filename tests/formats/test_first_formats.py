@@ -1,8 +1,10 @@
 """Files that the first release wrote or read. They are never made again to suit a change."""
 
 import json
+from base64 import b64decode
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import fallrisk
@@ -25,6 +27,9 @@ def assert_holds(whole, part):
     if isinstance(part, dict):
         for key in part.keys() - {"version"}:
             assert_holds(whole[key], part[key])
+    elif isinstance(part, list) and isinstance(whole, str):  # a packed lower triangle
+        lower = np.array(part)[np.tri(len(part), dtype=bool)]
+        assert np.frombuffer(b64decode(whole), "<f8") == pytest.approx(lower, rel=1e-12)
     elif isinstance(part, list):
         for pair in zip(whole, part, strict=True):
             assert_holds(*pair)

@@ -24,8 +24,8 @@ def census(site_file, model_a):
         time = instant_of(site, day)
         training = metadata_of(model_a).model_copy(update={"site": site.name, "usual": {}})
         taken = take_census(site, training, time, time)
-        cautions = listed_by_row(taken.cautions, len(taken.inputs))
-        rows = pd.concat([taken.inputs.assign(caution=cautions), taken.unscored])
+        cautions = listed_by_row(taken.cautions, len(taken.trusted.table))
+        rows = pd.concat([taken.trusted.table.assign(caution=cautions), taken.unscored])
         rows = rows[rows["time"] == pd.Timestamp(time, unit="s", tz="UTC")]
         return rows.astype({"stay": "str"}).set_index("stay")
 

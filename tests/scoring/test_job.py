@@ -52,8 +52,8 @@ def test_a_sound_feed_is_seldom_doubted(large):
     site, training = large[0].site, metadata_of(large[1])
     first, last = (instant_of(site, day) for day in ("2014-09-15", "2015-08-31"))
     census = take_census(site, training, first, last)
-    marked = pd.Series(listed_by_row(census.cautions, len(census.inputs))) != ""
-    assert marked.groupby(census.inputs["time"]).any().mean() < 0.02
+    marked = pd.Series(listed_by_row(census.cautions, len(census.trusted.table))) != ""
+    assert marked.groupby(census.trusted.table["time"]).any().mean() < 0.02
 
 
 @pytest.mark.parametrize(

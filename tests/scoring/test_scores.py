@@ -102,7 +102,10 @@ def test_the_band_follows_the_threshold(model_a, scores):
     bands = pd.cut(
         scored["risk"], [0, threshold / 2, threshold, 1], labels=["low", "moderate", "high"]
     )
-    assert scored["band"].tolist() == bands.tolist()
+    is_kept = scored["reasons"].str.startswith("Band kept until reassessed")
+    assert scored["band"][~is_kept].tolist() == bands[~is_kept].tolist()
+    assert (scored["band"][is_kept].astype(bands.dtype) > bands[is_kept]).all()
+    assert is_kept.mean() < 0.1
     assert (scored["band"] == "high").tolist() == scored["alert"].tolist()
 
 

@@ -9,6 +9,7 @@ import pytest
 import fallrisk
 from fallrisk import InputError, bn
 from fallrisk.concept_maps.graph import guideline_graph
+from fallrisk.etl.windows import charting_columns
 from fallrisk.training.guidelines import guideline_prior
 from fallrisk.training.metadata import metadata_of
 from fallrisk.training.splits import patient_folds, patients_in_several_folds
@@ -28,7 +29,7 @@ def test_the_guideline_prior_has_the_graphs_rate_and_odds_ratios():
 
 
 def test_risks_are_on_the_true_scale_and_alerts_match_the_tools_workload(hospitals, model_a):
-    table = hospitals[0].table
+    table = fallrisk.model_inputs(model_a, hospitals[0])
     risk = bn.predict(model_a, table)["risk"]
     assert risk[table["fall"].notna()].sum() == pytest.approx(
         (table["fall"] == "yes").sum(), rel=0.01
@@ -58,11 +59,12 @@ def test_a_concept_that_is_not_collected_is_reported(model_a):
     )
 
 
-def test_a_concept_charted_only_when_abnormal_is_left_out(hospitals):
+def test_a_concept_known_only_when_abnormal_is_left_out_if_no_source_shows_its_charting(hospitals):
     dizziness = hospitals[0].table["dizziness"]
-    model = fallrisk.train(
-        with_columns(hospitals[0], dizziness=dizziness.where(dizziness == "yes"))
-    )
+    columns = {"dizziness": dizziness.where(dizziness == "yes")}
+    for name in charting_columns("dizziness"):
+        columns[name] = hospitals[0].table[name].where(np.zeros(len(dizziness), bool))
+    model = fallrisk.train(with_columns(hospitals[0], **columns))
     assert not {"dizziness", "dizziness_lately"} & set(model.states)
     assert any(re.match("Recorded only when abnormal.*dizziness", n) for n in model.about["notes"])
 
@@ -124,9 +126,10 @@ def test_recalibrating_keeps_the_order_of_weights_and_takes_the_local_rate(hospi
     model = fallrisk.train(with_columns(hospitals[1], fall=fall), prior=model_a, recalibrate=True)
     risk = bn.predict(model, table)["risk"]
     assert risk[fall.notna()].sum() == pytest.approx((fall == "yes").sum())
-    factors = model.outcome.coefficients[1:] / model_a.outcome.coefficients[1:]
-    assert factors == pytest.approx(factors[0])
-    assert factors[0] < 1  # most of these falls came at random
+    after, before = model.outcome.coefficients[1:], model_a.outcome.coefficients[1:]
+    factor = after[0] / before[0]
+    assert after == pytest.approx(factor * before)
+    assert factor < 1  # most of these falls came at random
     assert fallrisk.score(hospitals[1].site, model, "2015-06-10")["risk"].count()
 
 

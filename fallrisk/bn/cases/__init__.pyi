@@ -4,5 +4,11 @@ from .evidence import (
     observed_states as observed_states,
     split_finding as split_finding,
 )
+from .inputs import (
+    CHARTED as CHARTED,
+    band_names as band_names,
+    bands as bands,
+    learn_cuts as learn_cuts,
+)
 from .lineage import refuse_repeats as refuse_repeats
 from .sampling import draw_cases as draw_cases, systematic_sample as systematic_sample

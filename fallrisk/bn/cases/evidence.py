@@ -1,6 +1,7 @@
 """Findings, from a table of cases or by name, as the state numbers that the engine takes."""
 
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Hashable, Mapping, Sequence
 
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fallrisk.arrays import Floats, Ints
+from fallrisk.bn.cases.inputs import Input, bands, both
 from fallrisk.bn.engine import BLANK, TableCodes
 from fallrisk.bn.notices import CaseNote
 from fallrisk.errors import InputError, listing, suggestion
@@ -18,6 +20,7 @@ from fallrisk.tables import (
     find_column,
     location,
     normalize_text,
+    number,
     provenance,
     required_column,
     shown,
@@ -76,15 +79,26 @@ def split_finding(text: str) -> tuple[str, str]:
     return node.strip(), state.strip()
 
 
-def encode_findings(findings: Mapping[str, object], states: States) -> Ints:
+def encode_findings(
+    findings: Mapping[str, object], states: States, inputs: Mapping[str, Input] = {}
+) -> Ints:
     """One case. A finding of None or NaN is a blank."""
     codes = dict.fromkeys(states, BLANK)
+    blank_nodes = {own.blank_of: node for node, own in inputs.items() if own.blank_of}
     for name, value in findings.items():
         node = name if name in codes else find_node(name, states)
         if isinstance(value, str) and value in states[node]:
             codes[node] = states[node].index(value)
         elif not (pd.isna([value])[0] or value == ""):
-            codes[node] = find_state(node, value, states)
+            cuts = inputs[node].cuts if node in inputs else ()
+            amount = number(spelling(value)) if cuts else np.nan
+            codes[node] = (
+                find_state(node, value, states) if np.isnan(amount) else bisect_right(cuts, amount)
+            )
+        if node in blank_nodes:
+            codes[blank_nodes[node]] = int(codes[node] == BLANK)
+    for node in (node for node, own in inputs.items() if own.pair and codes[node] == BLANK):
+        codes[node] = int(both(*(np.array(codes[name]) for name in inputs[node].pair)))
     return np.fromiter(codes.values(), np.int16, len(codes))[:, np.newaxis]
 
 
@@ -95,7 +109,13 @@ def node_columns(cases: pd.DataFrame, nodes: Collection[str]) -> dict[str, Hasha
     return {n: c for n, c in found.items() if c is not None and (c == n or c not in exact)}
 
 
-def encode(cases: pd.DataFrame, states: States, *, withheld: Collection[str] = ()) -> TableCodes:
+def encode(
+    cases: pd.DataFrame,
+    states: States,
+    inputs: Mapping[str, Input] = {},
+    *,
+    withheld: Collection[str] = (),
+) -> TableCodes:
     """A row for each node and a column for each case. Withheld nodes are blank, and unread."""
     columns = node_columns(cases, states)
     if not columns and not node_columns(cases, withheld):
@@ -105,11 +125,23 @@ def encode(cases: pd.DataFrame, states: States, *, withheld: Collection[str] = (
         )
     blank = np.full(len(cases), BLANK, dtype=np.int8), np.array([BLANK])
     read = {node: cases[column] for node, column in columns.items() if node not in withheld}
-    encoded = [_encoded(read[n], n, states[n]) if n in read else blank for n in states]
-    return TableCodes(encoded, len(cases))
+    encoded = {
+        n: _encoded(cells, n, states[n], inputs.get(n, Input())) for n, cells in read.items()
+    }
+    for node, own in inputs.items():
+        if own.blank_of in encoded and node not in withheld:
+            cells, positions = encoded[own.blank_of]
+            encoded[node] = cells, (positions == BLANK).astype(int)
+    for node, own in inputs.items():
+        if own.pair and encoded.keys() >= set(own.pair) and node not in withheld:
+            one, other = (encoded[n][1].astype(np.int16)[encoded[n][0]] for n in own.pair)
+            encoded[node] = both(one, other).astype(np.int8), np.array([0, 1, BLANK])
+    return TableCodes([encoded.get(node, blank) for node in states], len(cases))
 
 
-def _encoded(cells: pd.Series, node: str, states: Sequence[str]) -> tuple[Ints, Ints]:
+def _encoded(cells: pd.Series, node: str, states: Sequence[str], own: Input) -> tuple[Ints, Ints]:
+    if own.cuts and not (cells.dtype.kind == "O" and as_text(cells).categories.isin(states).all()):
+        return bands(as_numbers(cells), own.cuts), np.array([*range(len(states)), BLANK])
     text = as_text(cells)
     positions = np.array([*(_position(value, states) for value in text.categories.tolist()), BLANK])
     if _UNKNOWN in positions and (unknown := (positions == _UNKNOWN)[text.codes]).any():
@@ -154,10 +186,12 @@ def case_weights(cases: pd.DataFrame, column: str | None) -> Floats:
     return weights
 
 
-def column_notes(cases: pd.DataFrame, nodes: Collection[str]) -> list[Notice]:
+def column_notes(
+    cases: pd.DataFrame, nodes: Collection[str], inputs: Mapping[str, Input]
+) -> list[Notice]:
     """What did not line up between a table and the nodes that were looked for in it."""
     present = node_columns(cases, nodes)
-    absent = [node for node in nodes if node not in present]
+    absent = [n for n in nodes if n not in present and not inputs.get(n, Input()).is_derived]
     notes = [CaseNote.NO_COLUMN(nodes=absent)] if absent else []
     if empty := provenance(cases).empty_rows:
         notes.append(CaseNote.EMPTY_ROWS(count=empty))

@@ -12,6 +12,7 @@ from fallrisk.bn.cases.lineage import Source
 from fallrisk.bn.engine import BLANK, Batch, TableCodes, junction_tree
 from fallrisk.bn.learning.alignment import speaks_of
 from fallrisk.bn.learning.em import Estimate, run_em
+from fallrisk.bn.learning.further_parents import with_pairs, with_telling_blanks
 from fallrisk.bn.learning.outcome import learn_outcome, unfitted_outcome
 from fallrisk.bn.learning.provenance import patient_numbers, with_lineage
 from fallrisk.bn.learning.structure import AnyStructure, as_structure, spelling_notes
@@ -20,11 +21,12 @@ from fallrisk.bn.learning.tally import Tally, tally
 from fallrisk.bn.learning.weight_prior import WeightPrior
 from fallrisk.bn.model import Fit, Model
 from fallrisk.bn.network import Network, check_structure
-from fallrisk.bn.notices import ModelNote
+from fallrisk.bn.notices import CaseNote, ModelNote
 from fallrisk.bn.queries.risk import probability
 from fallrisk.bn.queries.target import Target
 from fallrisk.compiled import one_blas_thread
 from fallrisk.errors import InputError
+from fallrisk.notices import Notice
 from fallrisk.tables import location
 
 # Below this share of events, the cases without one are as good as all the cases.
@@ -49,10 +51,33 @@ def fit(
     columns: the patient, and how many cases a row counts as. Each node takes its prior from the
     first `prior` that has it. The data choose its strength, unless `prior_strength` gives the most
     cases that it may count as. `iterations` asks for exactly that many plain EM passes.
+
+    With an `outcome`, columns of numbers are put into bands, and a blank is evidence in those of
+    its parents whose blanks go with it in these cases. Pairs of findings are added if they matter.
     """
-    learner = Learner(structure, cases, outcome=outcome, group=group, prior=prior)
-    weights = case_weights(cases, weight)
+    priors, weights = _listed(prior), case_weights(cases, weight)
+    _require_cases(cases, priors)
+    whole, notes = as_structure(structure, cases, priors, outcome), []
+    if isinstance(structure, pd.DataFrame):
+        notes = spelling_notes([name for name in whole.states if name not in whole.inputs], cases)
+        notes += [CaseNote.BANDED(nodes=list(whole.inputs))] if whole.inputs else []
+    if outcome:
+        check_structure(whole.states, whole.parents)
+        for add in with_telling_blanks, with_pairs:
+            whole = add(whole, cases, weights, unfitted_outcome(whole, outcome), priors)
+        if telling := [own.blank_of for own in whole.inputs.values() if own.blank_of]:
+            notes.append(CaseNote.TELLING_BLANKS(nodes=telling))
+    learner = Learner(whole, cases, outcome=outcome, group=group, prior=priors, notes=notes)
     return learner.traced(learner.fit(weights, strength=prior_strength, passes=iterations), weights)
+
+
+def _listed(prior: Model | Sequence[Model] | None) -> list[Model]:
+    return [prior] if isinstance(prior, Model) else list(prior or ())
+
+
+def _require_cases(cases: pd.DataFrame, priors: Sequence[Model]) -> None:
+    if cases.empty and not priors:
+        raise InputError(f"{location(cases)}: there is no case to learn from.")
 
 
 class Learner:
@@ -66,12 +91,11 @@ class Learner:
         outcome: str | None = None,
         group: str | None = None,
         prior: Model | Sequence[Model] | None = None,
+        notes: Sequence[Notice] = (),
     ) -> None:
-        self._priors = [prior] if isinstance(prior, Model) else list(prior or ())
-        self._source = location(cases)
-        if cases.empty and not self._priors:
-            raise InputError(f"{self._source}: there is no case to learn from.")
-        states, parents = whole = as_structure(structure, cases, self._priors, outcome)
+        self._priors, self._source = _listed(prior), location(cases)
+        _require_cases(cases, self._priors)
+        states, parents, inputs = whole = as_structure(structure, cases, self._priors, outcome)
         check_structure(states, parents)
         if any(states.keys().isdisjoint(model.states) for model in self._priors):
             raise InputError(
@@ -81,17 +105,17 @@ class Learner:
         leaf = [self._outcome.name] if self._outcome else []
         tabled = [name for name in states if name not in leaf]
         self._network = Network.uniform(
-            {name: states[name] for name in tabled}, {n: parents.get(n, ()) for n in tabled}
+            {name: states[name] for name in tabled}, {n: parents.get(n, ()) for n in tabled}, inputs
         )
         self._tree = junction_tree(self._network)
         self._beliefs = Beliefs(self._network, self._priors)
-        codes = encode(cases, {name: states[name] for name in tabled + leaf})
+        codes = encode(cases, {name: states[name] for name in tabled + leaf}, inputs)
         self._labels = codes[-1:, :][0]
         evidence = TableCodes(codes.columns[: len(tabled)], len(cases))
         self._batch = Batch(self._tree, evidence, keep=True)
         self._patient = patient_numbers(cases, group)
         self._grouped = group is not None
-        self._notes = [*column_notes(cases, states), *spelling_notes(structure, cases)]
+        self._notes = [*column_notes(cases, states, inputs), *notes]
         offered = [(name, p) for name in tabled for p in self._priors if name in p.states]
         if unmet := [name for name, p in offered if not speaks_of(p, self._network, name)]:
             self._notes.append(ModelNote.PRIOR_LACKS_STATES(nodes=unmet))
@@ -105,7 +129,7 @@ class Learner:
         start: Model | None = None,
         outcome_prior: WeightPrior | None = None,
     ) -> Model:
-        """`start` is an earlier fit, from whose tables EM sets out."""
+        """`start` is an earlier fit, from whose tables EM sets out where they are alike."""
         if not weights.any() and not self._priors:
             raise InputError(f"{self._source}: there is no case to learn from.")
         if (strength is not None and not 0 <= strength < np.inf) or (passes or 0) < 0:
@@ -155,7 +179,11 @@ class Learner:
         observed = np.add.reduceat(seen.states, tree.state_starts[:-1]) > 0
         unseen = tuple(name for name, was in zip(names, observed, strict=True) if not was)
         latent = tuple(name for name in unseen if name not in self._beliefs.informed)
-        first = np.exp(start.log_tables) if start else self._start(seen, prior_counts, latent)
+        first = self._start(seen, prior_counts, latent)
+        for node, table in zip(self._network.values(), tree.tables(first), strict=True):
+            was = start.network.get(node.name) if start else None
+            if was and (was.parents, was.table.shape) == (node.parents, table.shape):
+                table[...] = was.table
         estimate = run_em(self._batch, weights, prior_counts, first, passes)
 
         cases = float(weights.sum())

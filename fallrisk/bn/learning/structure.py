@@ -1,8 +1,9 @@
 """What is to be learned: nodes, their states and their parents."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from fallrisk.bn.cases.evidence import (
@@ -13,19 +14,30 @@ from fallrisk.bn.cases.evidence import (
     observed_states,
     split_finding,
 )
+from fallrisk.bn.cases.inputs import Input, band_names, learn_cuts
 from fallrisk.bn.model import Model
 from fallrisk.bn.network import Network
 from fallrisk.bn.notices import CaseNote
 from fallrisk.errors import InputError, listing, suggestion
 from fallrisk.notices import Notice
-from fallrisk.tables import as_text, find_column, location, normalize_text, shown
+from fallrisk.tables import (
+    as_numbers,
+    as_text,
+    find_column,
+    location,
+    normalize_text,
+    number,
+    shown,
+)
 
+_MOST_NUMBERED_STATES = 20
 _LIKE_A_BLANK = "na", "n/a", "nan", "null", "#n/a", "?", "-", "."
 
 
 class Structure(NamedTuple):
     states: Mapping[str, Sequence[str]]
     parents: Mapping[str, Sequence[str]]
+    inputs: Mapping[str, Input] = {}
 
 
 AnyStructure = Structure | Model | Network | pd.DataFrame
@@ -34,12 +46,18 @@ AnyStructure = Structure | Model | Network | pd.DataFrame
 def as_structure(
     given: AnyStructure, cases: pd.DataFrame, priors: Sequence[Model], outcome: str | None
 ) -> Structure:
-    """With a table of arcs, states come from the priors and the cases."""
+    """With a table of arcs, states come from the priors and the cases.
+
+    Beside a logistic outcome, a column of many different numbers is put into bands.
+    """
     if not isinstance(given, pd.DataFrame):
-        return Structure(given.states, given.parents)
+        return Structure(given.states, given.parents, given.inputs)
     parents = _parents(given)
     columns = node_columns(cases, parents)
     declared = {name: own for prior in reversed(priors) for name, own in prior.states.items()}
+    inputs = {
+        n: own for p in reversed(priors) for n, own in p.inputs.items() if own.cuts and n in parents
+    }
     states: dict[str, tuple[str, ...]] = {}
     for node in parents:
         if node not in declared and node not in columns:
@@ -47,6 +65,11 @@ def as_structure(
                 f"{location(cases)}: there is no column {node!r}, which {location(given)} names. "
                 + suggestion(node, map(str, cases.columns))
             )
+        if outcome and node not in declared and (cuts := _cuts(cases[columns[node]])):
+            inputs[node] = Input(cuts, measurement=node)
+        if node in inputs:
+            states[node] = band_names(inputs[node].cuts)
+            continue
         known = () if declared.get(node, NO_STATES) == NO_STATES else declared[node]
         seen = observed_states(cases[columns[node]]) if node in columns else ()
         new = [state for state in seen if loosely(state) not in map(loosely, known)]
@@ -58,19 +81,29 @@ def as_structure(
         only = states[name][0] if len(states[name]) == 1 and states[name] != NO_STATES else None
         if only is not None and loosely(only) != loosely(event):
             states[name] += (event,)
-    return Structure(states, parents)
+    return Structure(states, parents, inputs)
+
+
+def _cuts(cells: pd.Series) -> tuple[float, ...]:
+    """None for words, or for numbers that are few enough to be the codes of states."""
+    if cells.nunique() <= _MOST_NUMBERED_STATES:
+        return ()
+    if not pd.api.types.is_numeric_dtype(cells.dtype):
+        text = as_text(cells).categories
+        # A few words among the numbers are then refused, each with its row.
+        if np.isnan(list(map(number, text[:: len(text) // 100 + 1]))).mean() > 0.5:
+            return ()
+    return learn_cuts(as_numbers(cells))
 
 
 def node_names(given: AnyStructure) -> list[str]:
     return list(_parents(given) if isinstance(given, pd.DataFrame) else given.states)
 
 
-def spelling_notes(given: AnyStructure, cases: pd.DataFrame) -> list[Notice]:
-    """What may surprise, when the states came from the cases."""
-    if not isinstance(given, pd.DataFrame):
-        return []
+def spelling_notes(nodes: Collection[str], cases: pd.DataFrame) -> list[Notice]:
+    """What may surprise in these nodes, whose states came from the cases."""
     notes = []
-    for node, column in node_columns(cases, _parents(given)).items():
+    for node, column in node_columns(cases, nodes).items():
         values = (text := as_text(cases[column])).categories
         # Among this many cases, a value that occurs once is likely a typing mistake.
         counts, many = text.value_counts(), len(text) > 500

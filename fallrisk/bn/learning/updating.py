@@ -67,7 +67,7 @@ def update(
         finding = f"{was.name}={was.event}"
         # A node that no outcome has tested yet is still only a prior.
         if was.covariance is not None and was.cases:
-            belief = WeightPrior(was.coefficients, was.covariance)
+            belief = WeightPrior.normal(was.coefficients, was.covariance)
     learner = Learner(old, cases, outcome=finding, prior=old)
     weights = case_weights(cases, weight)
     new = learner.fit(weights, strength=_ALL_EXPERIENCE, outcome_prior=belief)

@@ -13,13 +13,16 @@ from fallrisk.arrays import Bools, Floats
 from fallrisk.bn.cases.sampling import systematic_sample
 from fallrisk.bn.engine import Batch, Potentials
 from fallrisk.bn.engine.passes import Passes
+from fallrisk.bn.learning.shrinkage import Shrinkage
 from fallrisk.bn.learning.weight_prior import WeightPrior
 from fallrisk.bn.logistic import Tilt
 from fallrisk.progress import announce
 
 # The information matrix is estimated from this many cases: few on the way, more at the end.
 _ROUGH_SAMPLE, _FINE_SAMPLE = 2**11, 2**14
-_MOST_NEWTON_STEPS = 30
+_MOST_NEWTON_STEPS, _MOST_FINE_STEPS = 30, 4
+_ROUGH_ROUNDS, _FINE_ROUNDS = 3, 10
+_SETTLED = 0.25  # in log odds
 # In posterior standard deviations.
 _TOLERANCE = 1e-3
 
@@ -93,61 +96,78 @@ def _residuals(
 
 
 def fit_weights(likelihood: Likelihood, prior: WeightPrior, start: Floats) -> Posterior:
-    """Newton steps find the neighbourhood and the prior's spread; L-BFGS then finds the mode."""
-    point = likelihood.at(start)
-    for _ in range(_MOST_NEWTON_STEPS):
-        objective = _Objective(likelihood, prior, point, _ROUGH_SAMPLE)
-        point, gain = objective.newton_step()
-        if gain < max(3, -point.log_likelihood / 500):
+    """Newton steps find the neighbourhood and the prior's scales; L-BFGS then finds the mode."""
+    search = _Search(likelihood, prior, start)
+    for step in range(_MOST_NEWTON_STEPS):
+        search.approximate(_ROUGH_SAMPLE, rounds=_ROUGH_ROUNDS * (step > 0))
+        if search.newton_step() < max(3, -search.point.log_likelihood / 500):
             break
-    objective = _Objective(likelihood, prior, point, likelihood.fine_sample)
-    return objective.mode()
+    # An uncommon finding's likelihood is far from normal, so its weight may need a second look.
+    for _ in range(_MOST_FINE_STEPS):
+        search.approximate(likelihood.fine_sample, _FINE_ROUNDS)
+        if search.newton_step(only_beyond=_SETTLED) == 0:
+            break
+    return search.mode()
 
 
-class _Objective:
-    """The log posterior near a point, in units in which it is close to a standard normal's."""
+class _Search:
+    """The log posterior of the effects near a point, in units that make it near standard normal."""
 
-    def __init__(
-        self, likelihood: Likelihood, prior: WeightPrior, start: _Point, sample: int
-    ) -> None:
-        self._likelihood, self._mean, self._start = likelihood, prior.mean, start
-        self._information = information = likelihood.information(start, sample)
-        spread = prior.fitted_covariance(start.coefficients, start.gradient, information)
-        self._precision = np.linalg.inv(spread)
-        self._root = np.linalg.inv(np.linalg.cholesky(self._precision + information)).T
+    def __init__(self, likelihood: Likelihood, prior: WeightPrior, start: Floats) -> None:
+        self._likelihood, self._prior, self._shrinkage = likelihood, prior, Shrinkage(prior)
+        # The first effect is the base rate alone, unless the prior is a plain normal.
+        self._effects = np.zeros(len(prior.effects))
+        if not (first := prior.basis[:, 0])[1:].any():
+            self._effects[0] = (start[0] - prior.mean[0]) / first[0]
+        self.point = likelihood.at(prior.mean + prior.basis @ self._effects)
 
-    def _moved(self, step: Floats, *, with_risks: bool = True) -> _Point:
-        if not step.any():
-            return self._start
-        coefficients = self._start.coefficients + self._root @ step
-        return self._likelihood.at(coefficients, with_risks=with_risks)
+    def approximate(self, sample: int, rounds: int) -> None:
+        basis = self._prior.basis
+        self._information = self._likelihood.information(self.point, sample)
+        information = basis.T @ self._information @ basis
+        pull = basis.T @ self.point.gradient + information @ self._effects
+        self._shrinkage.update(information, pull, rounds)
+        self._root = self._shrinkage.posterior_root(information)
 
-    def _loss(self, point: _Point) -> tuple[float, Floats]:
-        pull = self._precision @ (offset := point.coefficients - self._mean)
-        loss = float(offset @ pull) / 2 - point.log_likelihood
-        return loss, self._root.T @ (pull - point.gradient)
-
-    def _loss_after(self, step: Floats) -> tuple[float, Floats]:
-        return self._loss(self._moved(step, with_risks=False))
-
-    def newton_step(self) -> tuple[_Point, float]:
-        loss, slope = self._loss(self._start)
+    def newton_step(self, only_beyond: float = 0) -> float:
+        """Gives its gain. It is not taken unless it moves some log odds ratio by `only_beyond`."""
+        loss, slope = self._loss(self._effects, self.point)
+        step = -self._root @ slope
+        if np.abs(self._prior.basis[1:] @ step).max(initial=0) < only_beyond:
+            return 0
         for halvings in range(20):
-            point = self._moved(-slope / 2**halvings)
-            if (gain := loss - self._loss(point)[0]) >= 0:
-                return point, gain
-        return self._start, 0
+            effects = self._effects + step / 2**halvings
+            point = self._at(effects)
+            if (gain := loss - self._loss(effects, point)[0]) >= 0:
+                self._effects, self.point = effects, point
+                return gain
+        return 0
 
     def mode(self) -> Posterior:
+        def loss(step: Floats) -> tuple[float, Floats]:
+            effects = self._effects + self._root @ step
+            return self._loss(
+                effects, self._at(effects, with_risks=False) if step.any() else self.point
+            )
+
         best = minimize(
-            self._loss_after,
-            np.zeros(len(self._mean)),
+            loss,
+            np.zeros(len(self._effects)),
             jac=True,
             method="L-BFGS-B",
             options={"gtol": _TOLERANCE, "ftol": 0.0, "maxiter": 300},
         )
         converged = bool(np.abs(best.jac).max() < 10 * _TOLERANCE)
-        mean = self._start.coefficients + self._root @ best.x
-        # At the mode, the likelihood's slope balances the prior's.
-        pull = self._precision @ (mean - self._mean) + self._information @ mean
-        return Posterior(mean, self._root @ self._root.T, converged, self._information, pull)
+        point = self._at(self._effects + self._root @ best.x, with_risks=False)
+        covariance = self._prior.covariance(self._shrinkage.covariance(self._root))
+        pull = point.gradient + self._information @ point.coefficients
+        return Posterior(point.coefficients, covariance, converged, self._information, pull)
+
+    def _at(self, effects: Floats, *, with_risks: bool = True) -> _Point:
+        coefficients = self._prior.mean + self._prior.basis @ effects
+        return self._likelihood.at(coefficients, with_risks=with_risks)
+
+    def _loss(self, effects: Floats, point: _Point) -> tuple[float, Floats]:
+        pull = effects / self._shrinkage.variance
+        slope = pull - self._prior.basis.T @ point.gradient
+        return float(effects @ pull) / 2 - point.log_likelihood, self._root.T @ slope

@@ -29,7 +29,10 @@ def explain(model: Model, cases: pd.DataFrame, outcome: str | None = None) -> pd
     target = Target(model, outcome)
     codes = target.encode(cases)
     names = [g if (g := model.groups.get(n)) in model.responses else n for n in target.states]
-    player_of, players = pd.factorize(pd.Index(names))
+    # A pair is entered with the later of its two findings, and so is shared between them.
+    inputs, nodes = target.model.inputs, pd.Index(list(target.states))
+    halves = np.array([nodes.get_indexer(pd.Index(inputs[n].pair or (n, n))) for n in nodes])
+    player_of, players = pd.factorize(pd.Index(names)[halves[:, 0]])
     forward = np.random.default_rng(0).random((ORDERS // 2, len(players))).argsort(axis=1)
     # With each order goes its reverse, which makes the share of every pair of findings exact.
     turns = np.concatenate([forward, len(players) - 1 - forward])
@@ -39,7 +42,10 @@ def explain(model: Model, cases: pd.DataFrame, outcome: str | None = None) -> pd
     for start in range(0, len(cases), size):
         announce(f"Explaining: {start:,} of {len(cases):,} cases")
         part = codes[:, start : start + size]
-        steps = [_steps(target, part, turn[player_of], len(players))[turn] for turn in turns]
+        steps = [
+            _steps(target, part, turn[player_of][halves].max(axis=1), len(players))[turn]
+            for turn in turns
+        ]
         added[start : start + size] = np.mean(steps, axis=0).T
 
     baseline = float(probability(np.array(target.base_log_odds)))

@@ -19,7 +19,7 @@ def posterior(
 ) -> pd.DataFrame:
     """`node`, `state` and `probability`, for these nodes or else for all."""
     plain = model.plain
-    codes = encode_findings(findings or {}, plain.states)
+    codes = encode_findings(findings or {}, plain.states, plain.inputs)
     beliefs = possible_beliefs(plain, codes)[0]
     spans, nodes = state_spans(plain), [nodes] if isinstance(nodes, str) else nodes
     wanted = [find_node(node, spans) for node in nodes] or list(model.states)
@@ -35,7 +35,10 @@ def posteriors(model: Model, cases: pd.DataFrame, node: str) -> pd.DataFrame:
     """For each case, a column for each of the node's states. Its own column is no evidence."""
     plain = model.plain
     node = find_node(node, plain.states)
-    codes, span = encode(cases, plain.states, withheld=[node]), state_spans(plain)[node]
+    codes, span = (
+        encode(cases, plain.states, plain.inputs, withheld=[node]),
+        state_spans(plain)[node],
+    )
     result = np.empty((len(cases), span.stop - span.start))
     for part in belief_parts(plain, len(cases)):
         result[part] = Batch(plain.tree, codes[:, part]).beliefs(plain.potentials)[0][:, span]

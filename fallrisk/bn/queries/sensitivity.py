@@ -16,6 +16,8 @@ from fallrisk.errors import InputError
 
 # A group with more combinations of states than this is measured on a sample of them.
 MOST_COMBINATIONS = 2**17
+# Each node costs a pass over the sample, so a group of many nodes gets a smaller one.
+_MANY_NODES, _SMALL_SAMPLE = 20, 2**10
 Findings = Mapping[str, object] | None
 
 
@@ -39,7 +41,7 @@ def group_sensitivity(
     """As `sensitivity`, for all of a group's nodes together. By default, the model's own groups."""
     plain = model.plain
     names, node = list(plain.states), find_node(node, plain.states)
-    known = encode_findings(findings or {}, plain.states)
+    known = encode_findings(findings or {}, plain.states, plain.inputs)
     if known[names.index(node), 0] != BLANK:
         raise InputError(f"{node!r} is among the findings, so nothing is left to learn about it.")
     before = possible_beliefs(plain, known)[0, state_spans(plain)[node]]
@@ -86,10 +88,11 @@ def _with_each_state(model: Model, cases: Ints, node: int) -> tuple[Ints, Floats
 def _combinations(model: Model, known: Ints, nodes: list[int]) -> tuple[Ints, Floats, bool]:
     """The ways that these nodes could turn out, their probabilities, and whether that is all."""
     cases, weights, exact = known, np.ones(1), True
+    most = MOST_COMBINATIONS if len(nodes) <= _MANY_NODES else _SMALL_SAMPLE
     for node in nodes:
         cases, log_evidence = _with_each_state(model, cases, node)
         weights = (weights[:, np.newaxis] * softmax(log_evidence, axis=1)).ravel()
-        exact &= bool(np.count_nonzero(weights) <= MOST_COMBINATIONS)
-        chosen, weights = systematic_sample(weights, MOST_COMBINATIONS)
+        exact &= bool(np.count_nonzero(weights) <= most)
+        chosen, weights = systematic_sample(weights, most)
         cases = cases[:, chosen]
     return cases, weights, exact

@@ -38,7 +38,7 @@ class Target:
         self._position = find_state(self.node, state, model.states)
         self.state = model.states[self.node][self._position]
         self.model = model if model.outcome and model.outcome.name == self.node else model.plain
-        self.states = self.model.network.states
+        self.states, self._inputs = self.model.network.states, self.model.inputs
         self._latent = model.fit.latent if model.fit else ()
         if self.node in self._latent:
             raise InputError(
@@ -46,7 +46,11 @@ class Target:
                 "Fit it to cases that have that column."
             )
         self._withheld = {self.node, *self._latent}
-        self.assessable = [node for node in self.states if node not in self._withheld]
+        self.assessable = [
+            node
+            for node in self.states
+            if node not in self._withheld and not self._inputs[node].is_derived
+        ]
         outcome_node = self.model.outcome
         self._tilt = Tilt(self.model.network, outcome_node.parents) if outcome_node else None
 
@@ -100,7 +104,7 @@ class Target:
         return float(self.log_odds(self.batch(np.full((len(self.states), 1), BLANK)))[0])
 
     def encode(self, cases: pd.DataFrame) -> Codes:
-        return encode(cases, self.states, withheld=self._withheld)
+        return encode(cases, self.states, self._inputs, withheld=self._withheld)
 
     def encode_findings(self, findings: Mapping[str, object]) -> Ints:
         if not self._withheld.isdisjoint(findings) or not findings.keys() <= self.states.keys():
@@ -108,10 +112,10 @@ class Target:
             findings = {
                 k: v for k, v in findings.items() if find_node(k, nodes) not in self._withheld
             }
-        return encode_findings(findings, self.states)
+        return encode_findings(findings, self.states, self._inputs)
 
     def notes(self, cases: pd.DataFrame) -> list[Notice]:
-        notes = column_notes(cases, self.assessable)
+        notes = column_notes(cases, self.assessable, self._inputs)
         if self._latent:
             notes.append(CaseNote.LATENT(nodes=self._latent))
         return notes

@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from fallrisk.arrays import Floats
+from fallrisk.arrays import Floats, Ints
+from fallrisk.bn.cases.evidence import is_ordered
 from fallrisk.bn.learning.outcome import at_base_rate
 from fallrisk.bn.learning.tally import MOST_PATIENTS
-from fallrisk.bn.learning.weight_prior import loosened
+from fallrisk.bn.learning.weight_prior import JITTER, loosened
 from fallrisk.bn.logistic import Logistic
 from fallrisk.bn.model import Model
 from fallrisk.bn.network import Network, Node
@@ -23,7 +24,8 @@ def shareable(model: Model, min_patients: int = MIN_PATIENTS) -> Model:
     """Cells with fewer patients, or none, all read alike, and the others' counts are rounded.
 
     A parent of the logistic outcome is dropped if any of its states has too few patients with the
-    event or without it, since its weights would give those counts away.
+    event or without it, since its weights would give those counts away. Where the states have an
+    order, a thin one is instead joined with its neighbours, and shares their weight.
     """
     if not 2 <= min_patients <= MOST_PATIENTS:
         raise InputError(f"Choose a least number of patients from 2 to {MOST_PATIENTS}.")
@@ -34,7 +36,7 @@ def shareable(model: Model, min_patients: int = MIN_PATIENTS) -> Model:
         )
     network = Network(_blurred(node, min_patients) for node in model.network.values())
     notes = [ModelNote.SHARED(least=min_patients)]
-    outcome = model.outcome and _without_thin_parents(model, model.outcome, min_patients)
+    outcome = model.outcome and _without_thin_states(model, model.outcome, min_patients)
     if outcome and model.outcome:
         outcome = at_base_rate(network, outcome, round(Target(model).base_log_odds, 2))
         if dropped := [name for name in model.outcome.parents if name not in outcome.parents]:
@@ -67,30 +69,45 @@ def _blurred(node: Node, least: int) -> Node:
     return node.with_counts(counts, shares=counts.sum(axis=rows) + least / 2)
 
 
-def _without_thin_parents(model: Model, outcome: Logistic, least: int) -> Logistic:
+def _without_thin_states(model: Model, outcome: Logistic, least: int) -> Logistic:
     with_event, information, pull = outcome.patients, outcome.information, outcome.pull
     if with_event is None or information is None or pull is None:
         return outcome  # it is the prior's, and no local outcome has touched it
     if not is_shareable(with_event[0], least):
         raise InputError(f"Fewer than {least} patients had the event, so this cannot be shared.")
     kept, parents = np.arange(len(pull)) == 0, []
+    seen, events = np.asarray(outcome.seen), np.asarray(outcome.events)
+    # Each row makes a weight the mean of those that it is joined with.
+    mean, sizes = np.eye(len(pull)), np.maximum(rounded(seen, least), least)
     for parent, span in outcome.spans(model.network).items():
-        cells = np.asarray(model.network[parent].patients)
-        without_event = cells.reshape(-1, cells.shape[-1]).max(axis=0)
-        if is_shareable(min(with_event[span].min(), without_event.min()), least):
-            kept[span] = True
+        node = model.network[parent]
+        without_event = np.reshape(np.asarray(node.patients), (-1, len(node.states))).max(axis=0)
+        run = _runs(np.minimum(with_event[span], without_event), least)
+        if run.max() == len(run) - 1 or (is_ordered(node.states) and run.max() > 0):
+            kept[span], joined = True, (run[:, np.newaxis] == run) * sizes[span]
+            mean[span, span] = joined / joined.sum(axis=1, keepdims=True)
             parents.append(parent)
     information, pull = loosened(information, pull, _UNKNOWN_SPREAD * ~kept)
-    both = np.ix_(kept, kept)
-    seen, events = (rounded(np.asarray(c)[kept], least) for c in (outcome.seen, outcome.events))
+    of_weights, of_sums = mean[kept], mean.T[kept]
+    covariance = of_weights @ np.asarray(outcome.covariance) @ of_weights.T
     return replace(
         outcome,
         parents=tuple(parents),
-        coefficients=outcome.coefficients[kept],
-        covariance=np.asarray(outcome.covariance)[both],
-        information=information[both],
-        pull=pull[kept],
-        seen=seen,
-        events=events,
+        coefficients=of_weights @ outcome.coefficients,
+        covariance=covariance + JITTER * np.eye(len(covariance)),
+        information=of_sums @ information @ of_sums.T,
+        pull=of_sums @ pull,
+        seen=rounded(of_sums @ seen, least),
+        events=rounded(of_sums @ events, least),
         patients=None,
     )
+
+
+def _runs(patients: Floats, least: int) -> Ints:
+    """Neighbouring states in runs that each hold one state with enough patients, numbered from 0.
+
+    A patient may be in several states, so their numbers cannot be added. It is -1 if none has.
+    """
+    enough = is_shareable(patients, least)
+    run: Ints = np.minimum(np.cumsum(enough) - enough, enough.sum() - 1)
+    return run

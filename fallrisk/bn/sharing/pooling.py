@@ -1,11 +1,13 @@
 """Several models into one, from their files alone."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from fallrisk.arrays import Floats
+from fallrisk.bn.cases.inputs import Input, band_names, overlap
 from fallrisk.bn.cases.lineage import Lineage, Source, refuse_repeats
 from fallrisk.bn.learning.alignment import (
     aligned_table,
@@ -15,6 +17,7 @@ from fallrisk.bn.learning.alignment import (
     state_order,
 )
 from fallrisk.bn.learning.outcome import at_base_rate, state_shares
+from fallrisk.bn.learning.shrinkage import Shrinkage
 from fallrisk.bn.learning.weight_prior import loosened, weight_prior
 from fallrisk.bn.logistic import Logistic, spans
 from fallrisk.bn.model import Model
@@ -25,15 +28,19 @@ from fallrisk.errors import InputError
 
 # Assumed standard deviations between sites, in log odds: of a weight, and of the base rate.
 _WEIGHTS_DIFFER, _RATES_DIFFER = 0.07, 10.0
+_ROUNDS = 20
 
 
 def pool(models: Sequence[Model], prior: Model | Sequence[Model] = ()) -> Model:
     """One model from what each learned of its own cases, to be another site's prior.
 
     What a model took from its own prior is left out, and a model that another already holds is
-    skipped, so that no case counts twice. `prior` is for the logistic outcome's weights.
+    skipped, so that no case counts twice. A number has the bands and parents that it has in the
+    first model with it. `prior` is for the logistic outcome's weights.
     """
     models = distinct(models)
+    inputs = {name: own for model in reversed(models) for name, own in model.inputs.items()}
+    models = [_rebanded(model, inputs) for model in models]
     outcomes = [model.outcome for model in models if model.outcome]
     if len({(o.name, o.event) for o in outcomes}) > 1 or 0 < len(outcomes) < len(models):
         raise InputError("These models do not have the same logistic outcome, so cannot be pooled.")
@@ -42,9 +49,13 @@ def pool(models: Sequence[Model], prior: Model | Sequence[Model] = ()) -> Model:
     for model in models:
         for name, own in model.states.items():
             state_order(name, own, states.setdefault(name, own))
-            parents.setdefault(name, {}).update(dict.fromkeys(model.parents[name]))
+            # Learned arcs may run either way, so those of two models could form a cycle.
+            if not (name in parents and inputs.get(name, Input()).measurement):
+                parents.setdefault(name, {}).update(dict.fromkeys(model.parents[name]))
     above = tuple(parents.pop(outcomes[0].name)) if outcomes else ()
-    blank = Network.uniform({n: states[n] for n in parents}, {n: [*parents[n]] for n in parents})
+    blank = Network.uniform(
+        {n: states[n] for n in parents}, {n: [*parents[n]] for n in parents}, inputs
+    )
     own_parts = [_own_tables(model) for model in models]
     pooled = Model(
         Network(_pooled_node(node, blank, own_parts) for node in blank.values()),
@@ -77,11 +88,59 @@ def distinct(models: Sequence[Model]) -> list[Model]:
     return kept
 
 
+def _rebanded(model: Model, inputs: Mapping[str, Input]) -> Model:
+    """What the model's own cases said, in other bands. Nothing else of it is pooled."""
+    shares = {
+        name: overlap(own.cuts, inputs[name].cuts)
+        for name, own in model.inputs.items()
+        if own.cuts and inputs[name].cuts and own.cuts != inputs[name].cuts
+    }
+    if not shares:
+        return model
+
+    def moved(node: Node) -> Node:
+        if not shares.keys() & set(node.family):
+            return node
+        counts = _own_counts(node)
+        for axis, member in enumerate(node.family):
+            if member in shares:
+                counts = np.moveaxis(np.moveaxis(counts, axis, -1) @ shares[member], -1, axis)
+        states = band_names(inputs[node.name].cuts) if node.name in shares else node.states
+        return replace(node, states=states, input=inputs[node.name]).with_counts(
+            counts, np.ones(len(states))
+        )
+
+    network, was = Network(map(moved, model.network.values())), model.outcome
+    if not was:
+        return replace(model, network=network)
+    # A weight of theirs is the mean of the new weights over its band.
+    blocks = (shares.get(name, np.eye(len(model.states[name]))) for name in was.parents)
+    mix = block_diag(np.ones((1, 1)), *blocks)
+    sums = {n: v @ mix for n in ("seen", "events", "pull") if (v := getattr(was, n)) is not None}
+    information = None if was.information is None else mix.T @ was.information @ mix
+    outcome = Logistic(
+        was.name,
+        was.states,
+        was.event,
+        was.parents,
+        np.zeros(mix.shape[1]),
+        information=information,
+        **sums,
+    )
+    return replace(
+        model, network=network, outcome=at_base_rate(network, outcome, Target(model).base_log_odds)
+    )
+
+
+def _own_counts(node: Node) -> Floats:
+    return (0 if node.counts is None else node.counts) + 1e-9 * node.table
+
+
 def _own_tables(model: Model) -> Model:
     """The model's tables as its own cases alone would have them, where it had any."""
 
     def own(node: Node) -> Node:
-        counts = (0 if node.counts is None else node.counts) + 1e-9 * node.table
+        counts = _own_counts(node)
         cases = counts.sum(axis=-1)
         return replace(node, table=counts / cases[..., np.newaxis], experience=cases)
 
@@ -123,9 +182,13 @@ def _pooled_outcome(
     base = float(np.average(values, weights=cases))
 
     belief = weight_prior(tables.network, outcome, priors, state_shares(tables, outcome), base)
-    spread = belief.fitted_covariance(np.zeros(size), pull, information)
-    covariance = np.linalg.inv(np.linalg.inv(spread) + information)
-    mean = belief.mean + covariance @ (pull - information @ belief.mean)
-    learned = replace(outcome, coefficients=mean, covariance=(covariance + covariance.T) / 2)
+    basis, shrinkage = belief.basis, Shrinkage(belief)
+    of_effects = basis.T @ information @ basis, basis.T @ (pull - information @ belief.mean)
+    shrinkage.update(*of_effects, _ROUNDS)
+    root = shrinkage.posterior_root(of_effects[0])
+    mean = belief.mean + basis @ (root @ (root.T @ of_effects[1]))
+    learned = replace(
+        outcome, coefficients=mean, covariance=belief.covariance(shrinkage.covariance(root))
+    )
     learned = replace(learned, information=information, pull=pull, seen=seen, events=events)
     return at_base_rate(tables.network, learned, base)

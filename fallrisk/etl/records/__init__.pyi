@@ -1,6 +1,11 @@
-from .event_rows import EventRows as EventRows
+from .event_rows import EventRows as EventRows, Timing as Timing
 from .events import Feed as Feed, Findings as Findings, Part as Part, read_feed as read_feed
 from .falls import INJURIES as INJURIES, FallRecords as FallRecords
+from .observations import (
+    Measurement as Measurement,
+    Observations as Observations,
+    Observed as Observed,
+)
 from .site_records import (
     SiteRecords as SiteRecords,
     read_and_summarise as read_and_summarise,

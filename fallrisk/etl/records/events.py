@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from fallrisk.arrays import Bools, Ints
 from fallrisk.clocks import NEVER, seconds
-from fallrisk.concept_maps import SourceMap
+from fallrisk.concept_maps import Miss, SourceMap
 from fallrisk.errors import InputError
 from fallrisk.etl.notices import RecordNote
-from fallrisk.etl.records.code_mapping import CodedValues, Refuse, distinct_codes, map_codes
+from fallrisk.etl.records.code_mapping import CodedValues, distinct_codes, map_codes
 from fallrisk.etl.records.event_rows import (
     EventRows,
     Timing,
@@ -29,6 +29,7 @@ from fallrisk.etl.records.feed_activity import (
     feed_activity,
     part_activity,
 )
+from fallrisk.etl.records.observations import Observations, Observed, of_concept, of_unmapped_codes
 from fallrisk.etl.records.stay_linkage import UnmatchedIds, check_unmatched
 from fallrisk.etl.records.stays import Stays
 from fallrisk.etl.rows import Account, RowDispositions, Rows, Source, read_in_parts
@@ -46,6 +47,9 @@ class Findings(Timing):
     value: NDArray[Any]  # a state's position, or a tool's points
 
 
+Records = TypeVar("Records", Findings, Observations)
+
+
 @dataclass(frozen=True)
 class Part:
     """What is kept of some records once they are mapped."""
@@ -54,6 +58,13 @@ class Part:
     unmapped: pd.DataFrame
     activity: PartActivity
     dispositions: RowDispositions
+    observed: Sequence[Observed]
+
+    def with_each(self, change: Callable[[Any], Any]) -> Self:
+        """With this change made to each table of findings or observations."""
+        findings = {target: change(table) for target, table in self.findings.items()}
+        observed = [one._replace(observations=change(one.observations)) for one in self.observed]
+        return replace(self, findings=findings, observed=observed)
 
 
 @dataclass(frozen=True)
@@ -108,16 +119,14 @@ def read_feed(
     """The feed, and what `summarise` made of each part's rows before their cells were let go."""
     table = site.settings.events[name]
     source = stays.source(site, table, "records", name)
-    maps = cache(partial(site.source_map, name))
+    mapper = _Mapper(site, name)
     covers = None if table.known_at == "discharge" else table.covers
 
     def read(rows: Rows) -> _ReadPart[Summary]:
         events = read_event_rows(rows, table, stays)
         # What `keep` leaves out may be another feed's rows, which say nothing of this one's health.
         sent = np.where(events.wanted, events.timing.known, NEVER)
-        part = _mapped(
-            events.coded, events.timing, sent, maps, covers, rows.dispositions, rows.refuse
-        )
+        part = mapper.part(events.coded, events.timing, sent, covers, rows.dispositions, rows)
         versions = versions_of(events) if rows.has("id") else None
         counts = events.unmatched, events.timed, events.outside_stay
         return _ReadPart(part, *counts, versions, summarise(events))
@@ -128,8 +137,10 @@ def read_feed(
         account.note(RecordNote.OUTSIDE_STAY(name, outside))
     feed = _feed(site, name, covers, _corrected(parts), len(stays))
     for system in set(feed.unmapped["system"]):
-        _check_leading_zeros(source, maps(system), account)
-    if feed.activity.unmapped_span[0] < feed.activity.unmapped_span[1] == NEVER:
+        _check_leading_zeros(source, mapper.maps(system), account)
+    if table.unmapped == "learn":
+        account.note(RecordNote.CANDIDATES(name, (feed.unmapped["problem"] == Miss.CODE).sum()))
+    elif feed.activity.unmapped_span[0] < feed.activity.unmapped_span[1] == NEVER:
         account.note(RecordNote.NO_CODE_MAPPED(name, len(feed.unmapped)))
     return feed, [part.summary for part in parts]
 
@@ -145,31 +156,44 @@ def facts_feed(site: Site, stays: Stays, account: Account) -> Feed:
     admitted, never = stays.admitted[stay], np.full(len(stay), False)
     coded = CodedValues(categorical(np.full(len(stay), -1), []), code, value, never)
     timing = Timing(stay=stay, time=admitted, known=admitted, dated=never)
-    maps = cache(partial(site.source_map, STAYS))
     # An empty cell here is not known, so it covers nothing.
-    part = _mapped(coded, timing, admitted, maps, None, dispositions)
+    part = _Mapper(site, STAYS).part(coded, timing, admitted, None, dispositions)
     return _feed(site, STAYS, None, [part], len(stays))
 
 
-def _mapped(
-    coded: CodedValues,
-    timing: Timing,
-    sent: Ints,
-    maps: Callable[[str], SourceMap],
-    covers: Coverage | None,
-    dispositions: RowDispositions,
-    refuse: Refuse | None = None,
-) -> Part:
-    codes = distinct_codes(coded, maps)
-    mapped = map_codes(coded, codes, maps, dispositions, refuse)
-    narrow = replace(timing, time=_narrowed(timing.time), known=_narrowed(timing.known))
-    findings = {
-        target: Findings(row=row, value=value, **vars(narrow.take(row)))
-        for target, (row, value) in mapped.rows.items()
-    }
-    return Part(
-        findings, mapped.unmapped, part_activity(timing.stay, codes, sent, covers), dispositions
-    )
+class _Mapper:
+    def __init__(self, site: Site, source: str) -> None:
+        self._source, self._numbers = source, site.graph.numbers
+        self._learns = (table := site.settings.events.get(source)) and table.unmapped == "learn"
+        self.maps = cache(partial(site.source_map, source))
+
+    def part(
+        self,
+        coded: CodedValues,
+        timing: Timing,
+        sent: Ints,
+        covers: Coverage | None,
+        dispositions: RowDispositions,
+        rows: Rows | None = None,
+    ) -> Part:
+        codes, observed = distinct_codes(coded, self.maps), []
+        narrow = replace(timing, time=_narrowed(timing.time), known=_narrowed(timing.known))
+        if self._learns and rows is not None:
+            unmapped = np.flatnonzero(rows.kept & np.append(codes.kind < 0, False)[codes.of_row])
+            observed.append(
+                of_unmapped_codes(self._source, coded, codes, rows.text("label"), narrow, unmapped)
+            )
+        mapped = map_codes(
+            coded, codes, self.maps, dispositions, None if rows is None else rows.refuse
+        )
+        findings = {}
+        for target, (row, value) in mapped.rows.items():
+            if concept := self._numbers.get(target):
+                observed.append(of_concept(self._source, target, concept, narrow, row, value))
+            else:
+                findings[target] = Findings(row=row, value=value, **vars(narrow.take(row)))
+        activity = part_activity(timing.stay, codes, sent, covers)
+        return Part(findings, mapped.unmapped, activity, dispositions, observed)
 
 
 def _narrowed(times: Ints) -> Ints:
@@ -179,19 +203,17 @@ def _narrowed(times: Ints) -> Ints:
 
 
 def _corrected(read: Sequence[_ReadPart[Any]]) -> list[Part]:
-    """The parts, with each finding withdrawn once a later version of its record is known."""
+    """The parts, with each record withdrawn once a later version of it is known."""
 
-    def withdrawn(findings: Findings, corrected: Ints) -> Findings:
-        retracted = NEVER if findings.withdrawn is None else findings.withdrawn
-        return replace(findings, withdrawn=np.minimum(retracted, corrected[findings.row]))
+    def withdrawn(corrected: Ints, records: Records) -> Records:
+        retracted = NEVER if records.withdrawn is None else records.withdrawn
+        return replace(records, withdrawn=np.minimum(retracted, corrected[records.row]))
 
     parts = [one.part for one in read]
     if not (versions := [one.versions for one in read if one.versions]):
         return parts
-    return [
-        replace(part, findings={name: withdrawn(f, times) for name, f in part.findings.items()})
-        for part, times in zip(parts, corrections(versions), strict=True)
-    ]
+    pairs = zip(parts, corrections(versions), strict=True)
+    return [part.with_each(partial(withdrawn, times)) for part, times in pairs]
 
 
 def _check_leading_zeros(source: Source, source_map: SourceMap, account: Account) -> None:

@@ -161,4 +161,4 @@ def _site_graph(document: Document) -> ConceptGraph | None:
             hint = suggestion(of, names)
             document.blame(("concepts", name), f"there is no concept {of!r}. {hint}")
     kept = [arc for ends, arc in arcs.items() if set(ends) <= content["concepts"].keys()]
-    return document.checked(ConceptGraph, content | {"arcs": kept})
+    return document.checked(ConceptGraph, content | {"arcs": kept, "numbers": setting("numbers")})

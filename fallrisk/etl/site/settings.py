@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from fallrisk.concept_maps import Arc, Name
+from fallrisk.concept_maps import Arc, Name, NumericConcept
 from fallrisk.errors import suggestion
 from fallrisk.etl.site.tables import (
     ONE_DAY,
@@ -99,12 +99,52 @@ class Falls(Settings):
     reports: dict[str, FallTable] = Field(min_length=1)
 
 
+class OutcomeName(Settings):
+    """What reports call the outcome. No stored column's name depends on it."""
+
+    name: str = Field("fall", min_length=1, max_length=60)
+    # For a name whose plural is not made with an s, or whose first letter misleads.
+    plural: str = Field("", max_length=60)
+    article: str = Field("", max_length=10)
+
+    @property
+    def is_a_fall(self) -> bool:
+        return self.name == "fall"
+
+    @property
+    def one(self) -> str:
+        article = self.article or ("an" if self.name[0].lower() in "aeiou" else "a")
+        return f"{article} {self.name}"
+
+    @property
+    def many(self) -> str:
+        return self.plural or f"{self.name}s"
+
+    @property
+    def heading(self) -> str:
+        """The plural with a capital. Its other letters stay as they are, as in ICU transfers."""
+        return self.many[0].upper() + self.many[1:]
+
+    @property
+    def verb(self) -> str:
+        return "fall" if self.is_a_fall else f"have {self.one}"
+
+    @property
+    def rate(self) -> str:
+        return "fall rate" if self.is_a_fall else f"rate of {self.many}"
+
+    @property
+    def risk(self) -> str:
+        return "Fall risk" if self.is_a_fall else f"Risk of {self.name}"
+
+
 class GraphSettings(Settings):
     """The settings that name concepts. They can be checked whatever is wrong with the others."""
 
     tool: str | None = None
     # New concepts, or the fields to change in one of the guideline graph's.
     concepts: dict[Name, dict[str, Any]] = Field(default_factory=dict)
+    numbers: dict[Name, NumericConcept] = Field(default_factory=dict)
     arcs: tuple[Arc, ...] = ()
     sources: dict[str, str] = Field(default_factory=dict)
     leave_out: Names = ()
@@ -127,6 +167,7 @@ class SiteFile(GraphSettings):
     transfers: TransferTable | None = None
     events: dict[str, EventTable] = Field(default_factory=dict)
     falls: Falls | None = None
+    outcome: OutcomeName = OutcomeName()
     maps: Annotated[tuple[SitePath, ...], BeforeValidator(listed)] = ()
 
     @property

@@ -151,6 +151,8 @@ class EventTable(TableAboutStays):
     known_at: Literal["admission", "discharge"] | None = None
     covers: Coverage = Coverage()
     negations: Names = NEGATIONS
+    # Whether the codes that no map line reads are candidates for the model.
+    unmapped: Literal["ignore", "learn"] = "ignore"
 
     @property
     def is_watched(self) -> bool:

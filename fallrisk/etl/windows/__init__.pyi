@@ -1,7 +1,20 @@
 from .building import Windows as Windows, build_windows as build_windows, windows_of as windows_of
-from .features import Features as Features
+from .features import (
+    CHARTED_STATES as CHARTED_STATES,
+    Features as Features,
+    charting_columns as charting_columns,
+)
 from .labels import fall_times as fall_times, label as label
 from .lookback import worst_lately as worst_lately
+from .measurements import (
+    CHANGE as CHANGE,
+    HIGHEST as HIGHEST,
+    HOURS as HOURS,
+    LATEST as LATEST,
+    LOWEST as LOWEST,
+    RECORDS as RECORDS,
+    Measurements as Measurements,
+)
 from .schedule import (
     PredictionTimes as PredictionTimes,
     exclusions as exclusions,

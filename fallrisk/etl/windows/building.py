@@ -17,6 +17,7 @@ from fallrisk.etl.rows import Account, Scope, period_of
 from fallrisk.etl.site import Site
 from fallrisk.etl.windows.features import Features, FeatureTable
 from fallrisk.etl.windows.labels import label
+from fallrisk.etl.windows.measurements import Measurements
 from fallrisk.etl.windows.plausibility import implausibilities
 from fallrisk.etl.windows.published import published_windows
 from fallrisk.etl.windows.schedule import PredictionTimes, exclusions, prediction_times
@@ -31,8 +32,11 @@ class Windows:
     """A site's windows, and an account of how its records became them."""
 
     site: Site
-    # stay, patient, time, end, ward; each concept; years, tool_score; fall, falls, injury.
+    # stay, patient, time, end, ward; each concept; how it was charted; years, tool_score; fall,
+    # falls, injury.
     table: pd.DataFrame
+    # Of the site's numbers, and of the unmapped codes of sources that are set to `learn`.
+    measurements: Measurements
     # Prediction times outside the cohort: the first five columns, and `reason`.
     excluded: pd.DataFrame
     # kind, source, fate, rows. Every row that was read is counted once.
@@ -45,6 +49,7 @@ class Windows:
     tool: str | None
     # If asked for, the published study's windows, with the columns of `table`.
     published: pd.DataFrame | None = None
+    published_measurements: Measurements | None = None
 
     @property
     def notes(self) -> list[str]:
@@ -96,13 +101,15 @@ def windows_of(
         for notice in implausibilities(records, table, tool):
             account.note(notice)
 
-    def tabulate(these: PredictionTimes) -> pd.DataFrame:
+    def tabulate(these: PredictionTimes) -> tuple[pd.DataFrame, Measurements]:
         """The account is of the scheduled windows alone."""
-        return _labelled(records, these, work_out(Features(records, these), tool).table, Account())
+        found = work_out(Features(records, these), tool)
+        return _labelled(records, these, found.table, Account()), found.measurements
 
-    paper = published_windows(records, period, table, tabulate) if published else None
+    own = table, features.measurements
+    paper = published_windows(records, period, *own, tabulate) if published else (None, None)
     return Windows(
-        site, table, excluded, account.table(), _unmapped(feeds), account.notices, tool, paper
+        site, *own, excluded, account.table(), _unmapped(feeds), account.notices, tool, *paper
     )
 
 

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from datetime import timedelta
 from functools import cached_property
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,14 +18,30 @@ from fallrisk.concept_maps import FALL, Concept, History, TimeRule
 from fallrisk.etl.records import Feed, Findings, SiteRecords
 from fallrisk.etl.rows import HISTORY_SPAN
 from fallrisk.etl.windows.lookback import InForce, Usage, apply_time_rule, worst_lately
+from fallrisk.etl.windows.measurements import HOURS, RECORDS, Measurements, summarise
 from fallrisk.etl.windows.schedule import PredictionTimes, with_earlier_times
 from fallrisk.tables import categorical
 
 _LAST_OF_THE_STAY = TimeRule(rule="latest", holds="stay")
 
 
+CHARTED_STATES = ("no", "yes")
+
+
+def charting_columns(concept: str) -> tuple[str, str, str]:
+    """Whether a concept was charted, in how many records, and how many hours ago."""
+    return f"{concept} (charted)", f"{concept} ({RECORDS})", f"{concept} ({HOURS})"
+
+
+class _Feature(NamedTuple):
+    states: pd.Categorical
+    usage: Usage
+    charting: dict[str, Any]
+
+
 class FeatureTable(NamedTuple):
-    table: pd.DataFrame  # each concept's state, and `tool_score`
+    table: pd.DataFrame  # each concept's state, how it was charted, and `tool_score`
+    measurements: Measurements
     used_rows: list[Ints]  # of each part of each feed in turn: those that some window rests on
 
 
@@ -36,46 +51,77 @@ class Features:
 
     records: SiteRecords
     times: PredictionTimes
-    _coverage: dict[tuple[str, timedelta | str], Bools] = field(default_factory=dict, init=False)
+    _coverage: dict[tuple[str, int | None, bool], Bools] = field(default_factory=dict, init=False)
 
     def table(self, tool: str | None) -> FeatureTable:
-        names = [name for name in self.records.site.graph.concepts if name != FALL]
-        found = dict(zip(names, in_threads(self.states_and_usage, names), strict=True))
+        feeds, concepts = self.records.feeds, self.records.site.graph.concepts
+        names = [name for name in concepts if name != FALL]
+        found = list(in_threads(self._feature, names))
+        columns: dict[str, Any] = {name: one.states for name, one in zip(names, found, strict=True)}
+        columns |= {name: cells for one in found for name, cells in one.charting.items()}
         # The stay's last known total, however old: it is what a ward would be acting on.
-        score, usage = self._value(tool, _LAST_OF_THE_STAY) if tool else (self._unknown(), [])
-        columns = {name: states for name, (states, _) in found.items()} | {"tool_score": score}
-        used = used_findings(chain(usage, *(usage for _, usage in found.values())))
+        total = self._value(tool, _LAST_OF_THE_STAY) if tool else None
+        columns["tool_score"] = total.value if total else self._unknown()
+
+        observing = (feed for feed in feeds if any(part.observed for part in feed.parts))
+        covered = {feed.name: self._covered(feed, DAY, of_charting=True) for feed in observing}
+        measurements, observations = summarise(
+            self.records, self.times, pd.DataFrame(covered, range(len(self.times)))
+        )
+        findings = used_findings(chain(total.usage if total else [], *(one.usage for one in found)))
         rows = [
             np.concatenate(
                 [
                     np.empty(0, np.int32),
-                    *(f.row[used[f]] for f in part.findings.values() if f in used),
+                    *(f.row[findings[f]] for f in part.findings.values() if f in findings),
+                    *(table.row[observations[table]] for _, table in part.observed),
                 ]
             )
-            for feed in self.records.feeds
+            for feed in feeds
             for part in feed.parts
         ]
-        return FeatureTable(pd.DataFrame(columns, copy=False), rows)
+        return FeatureTable(pd.DataFrame(columns, copy=False), measurements, rows)
 
     def states_and_usage(self, name: str) -> tuple[pd.Categorical, Usage]:
+        return self._feature(name)[:2]
+
+    def last_states(self, name: str) -> pd.Categorical:
+        """What the stay's last record of a concept said, however old."""
+        return _states(
+            self.records.site.graph.concepts[name], self._value(name, _LAST_OF_THE_STAY).value
+        )
+
+    def _feature(self, name: str) -> _Feature:
         site = self.records.site
-        concept, usage = site.graph.concepts[name], Usage()
+        concept = site.graph.concepts[name]
         if name in site.settings.leave_out:
-            value = self._unknown()
-        elif isinstance(concept.computed, History):
+            return _Feature(_states(concept, self._unknown()), [], {})
+        if isinstance(concept.computed, History):
             worst, usage = self._worst_lately(concept.computed.worst_lately)
-            return categorical(worst, concept.states), usage
-        elif concept.time is None:
-            value = self._computed(concept)
-        else:
-            value, usage = self._value(name, concept.time)
-            if concept.time.absent == "no":
-                for covers in self.coverage(name, concept.time).values():
-                    value[np.isnan(value) & covers] = 0
-        is_amount = concept.time is None or concept.scale or concept.time.rule == "count"
-        state = np.digitize(value, concept.cuts) if concept.cuts and is_amount else value
-        codes = np.where(np.isnan(value), -1, state).astype(np.int16)
-        return categorical(codes, concept.states), usage
+            return _Feature(categorical(worst, concept.states), usage, {})
+        if concept.time is None:
+            return _Feature(_states(concept, self._computed(concept)), [], {})
+        found = self._value(name, concept.time)
+        if concept.time.absent == "missing":
+            return _Feature(
+                _states(concept, found.value),
+                found.usage,
+                self._charting(name, concept.time, found),
+            )
+        for covers in self.coverage(name, concept.time).values():
+            found.value[np.isnan(found.value) & covers] = 0
+        return _Feature(_states(concept, found.value), found.usage, {})
+
+    def _charting(self, name: str, rule: TimeRule, found: InForce) -> dict[str, Any]:
+        """A blank is "not charted" only while every source of the concept is working."""
+        if not (feeds := [f for f in self.records.feeds if f.covers and name in f.concepts]):
+            return {}
+        is_charted = ~np.isnan(found.value)
+        working = np.all([self._covered(f, _span(rule), of_charting=True) for f in feeds], axis=0)
+        charted = categorical(np.where(is_charted, 1, working - 1).astype(np.int8), CHARTED_STATES)
+        amounts = found.records, (self.times.time - found.latest) / 3600
+        cells = (np.where(is_charted & working, a, np.nan).astype(np.float32) for a in amounts)
+        return dict(zip(charting_columns(name), (charted, *cells), strict=True))
 
     def in_force(self, target: str, rule: TimeRule) -> InForce:
         sources = (feed.findings(target) for feed in self.records.feeds)
@@ -83,18 +129,28 @@ class Features:
 
     def coverage(self, name: str, rule: TimeRule) -> dict[str, Bools]:
         """By source, the windows in which it would have shown a record of this concept."""
-        return {f.name: self._covered(f, rule) for f in self.records.feeds if name in f.concepts}
+        return {
+            f.name: self._covered(f, _span(rule)) for f in self.records.feeds if name in f.concepts
+        }
 
-    def _value(self, name: str, rule: TimeRule) -> tuple[Floats, Usage]:
+    def _value(self, name: str, rule: TimeRule) -> InForce:
         direct = self.in_force(name, rule)
         if not (scale := self.records.site.graph.concepts[name].scale):
-            return direct.value, direct.usage
+            return direct
         # The items make a total only when all of them hold. The more recent total counts.
         items = [self.in_force(f"{name}.{item}", rule) for item in scale.items]
-        total = np.sum([item.value for item in items], axis=0)
-        newer = np.max([item.time for item in items], axis=0) > direct.time
-        usage = [used for one in (direct, *items) for used in one.usage]
-        return np.where(~np.isnan(total) & newer, total, direct.value), usage
+        total, time = (
+            np.sum([i.value for i in items], axis=0),
+            np.max([i.time for i in items], axis=0),
+        )
+        newer = ~np.isnan(total) & (time > direct.time)
+        return InForce(
+            np.where(newer, total, direct.value),
+            np.where(newer, time, direct.time),
+            np.maximum(direct.records, np.min([item.records for item in items], axis=0)),
+            np.maximum(direct.latest, np.min([item.latest for item in items], axis=0)),
+            [used for one in (direct, *items) for used in one.usage],
+        )
 
     def _worst_lately(self, name: str) -> tuple[Ints, Usage]:
         extended, own = self._with_earlier_windows
@@ -129,20 +185,26 @@ class Features:
         rule = concept.time.model_copy(update={"rule": "worst"})
         return -apply_time_rule([negated], rule, self.times).value
 
-    def _covered(self, feed: Feed, rule: TimeRule) -> Bools:
-        """Like any input, this rests only on what was known at each prediction time."""
+    def _covered(self, feed: Feed, span: int | None, *, of_charting: bool = False) -> Bools:
+        """Like any input, this rests only on what was known at each prediction time.
+
+        To prove a finding absent, a source must by default have spoken of the stay, in codes that
+        the map reads. To show that nobody charted it, the source need only be working.
+        """
         stay, time = self.times.stay, self.times.time
         if feed.covers is None:
             return np.zeros(len(time), dtype=bool)
-        if (key := (feed.name, rule.holds)) not in self._coverage:
-            since = self._since(None if rule.holds == "stay" else seconds(rule.holds))
-            start, end = feed.covers.bounds(self.records.site.zone)
-            unmapped_from, unmapped_until = feed.activity.unmapped_span
+        if (key := (feed.name, span, of_charting)) not in self._coverage:
+            since, (start, end) = self._since(span), feed.covers.bounds(self.records.site.zone)
             covers = (since >= start) & (time <= end) & ~feed.is_silent(time)
-            covers &= (time < unmapped_from) | (time >= unmapped_until)
-            if feed.covers.stays == "seen":
-                covers &= feed.activity.first_known[stay] <= time
             covers &= self.records.wards.known.always_on(feed.covers.wards, stay, since, time)
+            if not of_charting:
+                unmapped_from, unmapped_until = feed.activity.unmapped_span
+                covers &= (time < unmapped_from) | (time >= unmapped_until)
+            if feed.covers.stays == "seen" and (
+                not of_charting or "stays" in feed.covers.model_fields_set
+            ):
+                covers &= feed.activity.first_known[stay] <= time
             self._coverage[key] = covers
         return self._coverage[key]
 
@@ -170,6 +232,16 @@ class Features:
 
     def _unknown(self) -> Floats:
         return np.full(len(self.times), np.nan)
+
+
+def _span(rule: TimeRule) -> int | None:
+    return None if rule.holds == "stay" else seconds(rule.holds)
+
+
+def _states(concept: Concept, value: Floats) -> pd.Categorical:
+    is_amount = concept.time is None or concept.scale or concept.time.rule == "count"
+    state = np.digitize(value, concept.cuts) if concept.cuts and is_amount else value
+    return categorical(np.where(np.isnan(value), -1, state).astype(np.int16), concept.states)
 
 
 def used_findings(usage: Iterable[tuple[Findings, Bools]]) -> dict[Findings, Bools]:

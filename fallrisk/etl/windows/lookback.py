@@ -22,6 +22,8 @@ class InForce(NamedTuple):
 
     value: Floats
     time: Ints
+    records: Ints  # how many findings are in force
+    latest: Ints  # when the last of those was observed
     usage: Usage
 
 
@@ -31,7 +33,7 @@ def apply_time_rule(
     """Choose among, or count, each source's findings that are known and have not expired."""
     best, count = np.full(len(times), np.nan), np.zeros(len(times), dtype=np.int64)
     time, known = np.full(len(times), -NEVER), np.full(len(times), -NEVER)
-    usage: Usage = []
+    records, latest, usage = count.copy(), time.copy(), Usage()
     for parts in sources:
         for findings, until in zip(parts, expiries(parts, rule), strict=True):
             usage.append((findings, used := np.zeros(len(until), dtype=bool)))
@@ -40,11 +42,11 @@ def apply_time_rule(
                 (findings.stay, findings.time.astype(int), findings.known.astype(int), until),
                 findings.value.astype(float),
                 rule.rule == "latest",
-                (best, time, known, count),
+                (best, time, known, count, records, latest),
                 used,
             )
     value = np.where(np.isnan(best), np.nan, count) if rule.rule == "count" else best
-    return InForce(value, time, usage)
+    return InForce(value, time, records, latest, usage)
 
 
 def expiries(parts: Sequence[Findings], rule: TimeRule) -> Iterable[Ints]:
@@ -80,13 +82,13 @@ def _offer_to_windows(
     findings: tuple[Ints, Ints, Ints, Ints],
     value: Floats,
     by_time: bool,
-    in_force: tuple[Floats, Ints, Ints, Ints],
+    in_force: tuple[Floats, Ints, Ints, Ints, Ints, Ints],
     used: Bools,
 ) -> None:
     """Offer each finding to the windows in [known, until). They may come in any order."""
     first_of_stay, window_time = windows
     stay, time, known, until = findings
-    best, best_time, best_known, count = in_force
+    best, best_time, best_known, count, records, latest = in_force
     for new in range(len(stay)):
         low, stop = first_of_stay[stay[new]], first_of_stay[stay[new] + 1]
         left = stop - low
@@ -98,6 +100,8 @@ def _offer_to_windows(
             if window_time[window] >= until[new]:
                 break
             used[new] = True
+            records[window] += 1
+            latest[window] = max(latest[window], time[new])
             count[window] += value[new] > 0
             if by_time and time[new] != best_time[window]:
                 wins = time[new] > best_time[window]

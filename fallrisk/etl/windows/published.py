@@ -13,6 +13,7 @@ from fallrisk.etl.records import FallRecords, SiteRecords, Stays
 from fallrisk.etl.rows import Account
 from fallrisk.etl.site import Site
 from fallrisk.etl.windows.labels import fall_times
+from fallrisk.etl.windows.measurements import Measurements, joined
 from fallrisk.etl.windows.schedule import PredictionTimes, exclusions
 
 
@@ -20,8 +21,9 @@ def published_windows(
     records: SiteRecords,
     period: tuple[int, int],
     table: pd.DataFrame,
-    tabulate: Callable[[PredictionTimes], pd.DataFrame],
-) -> pd.DataFrame:
+    measurements: Measurements,
+    tabulate: Callable[[PredictionTimes], tuple[pd.DataFrame, Measurements]],
+) -> tuple[pd.DataFrame, Measurements]:
     """One window just before each stay's first fall, and the other stays' labelled windows."""
     site, stays, wards, _, falls, account = records
     included = _included(site, stays, account)
@@ -33,9 +35,16 @@ def published_windows(
     anchors = anchors[(anchors.time >= period[0]) & (anchors.time <= period[1])]
     usable = anchors.time >= stays.admitted[anchors.stay]
     usable &= ~np.any(list(exclusions(site, stays, wards.known, anchors).values()), axis=0)
-    fallers = tabulate(anchors[usable]).dropna(subset=FALL)
+    anchored, theirs = tabulate(anchors[usable])
+    fallers = anchored.dropna(subset=FALL)
     account.note(PublishedProtocolNote.UNUSABLE_FALL(count=len(anchors) - len(fallers)))
-    return pd.concat([spared, fallers]).sort_values(["stay", "time"], ignore_index=True)
+    both = pd.concat([spared, fallers.set_axis(fallers.index + len(table))]).sort_values(
+        ["stay", "time"]
+    )
+    places = np.split(
+        both.index.get_indexer(pd.RangeIndex(len(table) + len(anchored))), [len(table)]
+    )
+    return both.reset_index(drop=True), joined([measurements, theirs], places)
 
 
 def _included(site: Site, stays: Stays, account: Account) -> Bools:

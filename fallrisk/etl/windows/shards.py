@@ -18,10 +18,11 @@ from pydantic import BaseModel
 
 from fallrisk.arrays import Bools
 from fallrisk.cluster import results, submit
-from fallrisk.etl.records import Feed, Part, SiteRecords, Stays, read_feed
+from fallrisk.etl.records import Feed, SiteRecords, Stays, read_feed
 from fallrisk.etl.rows import Account, RowDispositions
 from fallrisk.etl.site import Site
 from fallrisk.etl.windows.features import Features, FeatureTable
+from fallrisk.etl.windows.measurements import joined
 from fallrisk.etl.windows.schedule import PredictionTimes
 from fallrisk.progress import announce
 
@@ -69,7 +70,11 @@ class Shards:
         order = np.argsort(of_stay[features.times.stay], kind="stable")
         table = pd.concat(shard.table for shard in shards).set_axis(order).sort_index()
         by_part = zip(*(shard.used_rows for shard in shards), strict=True)
-        return FeatureTable(table.reset_index(drop=True), list(map(np.concatenate, by_part)))
+        own = np.split(order, np.cumsum([len(shard.table) for shard in shards]))
+        measured = joined([shard.measurements for shard in shards], own[:-1])
+        return FeatureTable(
+            table.reset_index(drop=True), measured, list(map(np.concatenate, by_part))
+        )
 
     def _submit(self, features: Features, tool: str | None, stays: Bools) -> Future:
         records, times = features.records, features.times
@@ -118,13 +123,8 @@ def _about(stays: Bools, reading: _Reading) -> Feed:
 
 
 def _only(stays: Bools, feed: Feed) -> Feed:
-    def narrowed(part: Part) -> Part:
-        findings = {
-            name: f.take(np.flatnonzero(stays[f.stay])) for name, f in part.findings.items()
-        }
-        return replace(part, findings=findings)
-
-    return replace(feed, parts=list(map(narrowed, feed.parts)))
+    parts = [p.with_each(lambda t: t.take(np.flatnonzero(stays[t.stay]))) for p in feed.parts]
+    return replace(feed, parts=parts)
 
 
 def _worked_out(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import cycle
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,9 @@ def comparison_figure(site: Study) -> Figure:
     measures = site["measures"][site["measures"]["kind"] != "constant"]
     titles = {
         "auroc": "AUROC",
-        "caught_at_tool_workload": "Falls caught at the\ntool's workload",
+        "caught_at_tool_workload": fill(
+            f"{site.outcome.heading} caught at the tool's workload", 22
+        ),
         "observed_over_expected": "Observed / expected",
         "calibration_slope": "Calibration slope",
     }
@@ -96,15 +99,17 @@ def curves_figure(site: Study) -> Figure:
 
 
 def _ranking(roc: Axes, precision: Axes, site: Study) -> None:
+    outcome = site.outcome
+    caught = f"{outcome.heading} caught"
     roc.plot([0, 1], [0, 1], **GUIDE)
     for rows, style in _curves(site, "ranking"):
         roc.plot([0, *rows["false_positive_rate"]], [0, *rows["sensitivity"]], **style)
         precision.plot(rows["sensitivity"], 1000 * rows["precision"], **style)
     precision.axhline(1000 * site["ranking"]["precision"].iloc[-1], **GUIDE)
-    roc.set(xlim=(0, 1), ylim=(0, 1), title="ROC curve", ylabel="Falls caught")
-    roc.set_xlabel("Windows without a fall that raise an alert")
-    precision.set(xlim=(0, 1), ylim=(0, None), title="Precision and recall", xlabel="Falls caught")
-    precision.set_ylabel("Falls per 1,000 alerts")
+    roc.set(xlim=(0, 1), ylim=(0, 1), title="ROC curve", ylabel=caught)
+    roc.set_xlabel(f"Windows without {outcome.one} that raise an alert")
+    precision.set(xlim=(0, 1), ylim=(0, None), title="Precision and recall", xlabel=caught)
+    precision.set_ylabel(f"{outcome.heading} per 1,000 alerts")
     for axis in roc.xaxis, roc.yaxis, precision.xaxis:
         axis.set_major_formatter(PercentFormatter(1))
 
@@ -134,7 +139,7 @@ def _decisions(axes: Axes, site: Study) -> None:
     axes.axhline(0, **GUIDE)
     axes.set(xscale="log", ylim=(-0.15 * everyone.max(), 1.15 * everyone.max()))
     axes.set(title="Decision curve", xlabel="Risk worth an alert, per 1,000 windows")
-    axes.set_ylabel("Net benefit: falls per 1,000 windows")
+    axes.set_ylabel(f"Net benefit: {site.outcome.many} per 1,000 windows")
     plain_log_ticks(axes.xaxis)
 
 
@@ -153,7 +158,8 @@ def learning_figure(site: Study) -> Figure:
             x = rows["local_falls"]
             axes.plot(x, rows["estimate"], marker=mark, markersize=4, color=colour, label=label)
             axes.fill_between(x, rows["lower"], rows["upper"], color=colour, alpha=0.1, linewidth=0)
-        axes.set(title="Learning curve", xlabel="Local falls learned from", ylabel="AUROC")
+        axes.set(title="Learning curve", ylabel="AUROC")
+        axes.set_xlabel(f"Local {site.outcome.many} learned from")
         axes.legend(loc="lower right")
     return figure
 
@@ -175,7 +181,9 @@ def subgroup_figure(site: Study) -> Figure:
             _intervals(axes, table[ours], name, row[ours] + shift, style)
     for n in np.flatnonzero(table["auroc"].groupby(row).count() == 0):
         where = panels[0].get_yaxis_transform()
-        panels[0].text(0.01, n, "too few falls", color=GREY, va="center", transform=where)
+        panels[0].text(
+            0.01, n, f"too few {site.outcome.many}", color=GREY, va="center", transform=where
+        )
     for axes, title, line in zip(panels, ("AUROC", "Observed / expected"), (0.5, 1), strict=True):
         axes.axvline(line, **GUIDE)
         axes.set_title(title, size=10)

@@ -30,7 +30,8 @@ def write_report(study: Study, out: str | Path) -> Path:
     page, *others = report_files(Path(out))
     template, content = ("study_many.html", _many) if is_many(study) else ("study.html", _few)
     with house_style():
-        write_page(template, page, failures=study["failures"].to_numpy().tolist(), **content(study))
+        failures = study["failures"].to_numpy().tolist()
+        write_page(template, page, failures=failures, outcome=study.outcome, **content(study))
     if others:
         write_text(others[0], study.to_json())
         for table, path in zip(study.values(), others[1:], strict=True):

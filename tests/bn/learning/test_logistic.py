@@ -25,7 +25,9 @@ def test_without_blanks_it_is_scikit_learns_ridge_regression():
     cases = sample(TRUTH, 3000, 0)
     design = pd.get_dummies(cases[list(TRUTH.outcome.parents)]).astype(float)
     theirs = LogisticRegression(C=0.3, tol=1e-12, solver="newton-cholesky").fit(design, cases["y"])
-    prior = WeightPrior(np.zeros(1 + design.shape[1]), np.diag([1e8] + [0.3] * design.shape[1]))
+    prior = WeightPrior.normal(
+        np.zeros(1 + design.shape[1]), np.diag([1e8] + [0.3] * design.shape[1])
+    )
     ours = fit_weights(likelihood(cases), prior, prior.mean)
     assert ours.converged
     assert ours.mean == pytest.approx(np.append(theirs.intercept_, theirs.coef_), abs=1e-3)

@@ -76,6 +76,17 @@ def windows(folder, export, chart, drugs, map_lines=MAP, **more):
     return build_windows(load_site(write_site(folder, settings | more, map_lines))).table
 
 
+def assert_same_windows(found, expected, name="windows"):
+    """A concept has charting columns only if a source of records is known to speak of it.
+
+    That depends on the form: MEDS holds sex as a record, and a table of stays does not.
+    """
+    of_one = set(found) ^ set(expected)
+    assert all(column.endswith(("(charted)", "(records)", "(hours)")) for column in of_one)
+    shared = (table.drop(columns=list(of_one), errors="ignore") for table in (found, expected))
+    pd.testing.assert_frame_equal(*shared, obj=name)
+
+
 def through_csv(folder, stays):
     def table(name, rows, columns):
         pd.DataFrame(rows, columns=columns).to_csv(folder / f"{name}.csv", index=False)

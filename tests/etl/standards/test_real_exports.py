@@ -8,6 +8,7 @@ import pandas as pd
 import yaml
 
 from fallrisk.etl import build_windows, load_site
+from tests.etl.standards.exports import assert_same_windows
 from tests.examples.records import EXAMPLES, build
 from tests.examples.test_mimic4 import DRUG_CLASSES
 
@@ -39,7 +40,7 @@ def test_mimic_in_meds_gives_the_windows_of_its_raw_tables(shared, tmp_path):
     # The raw tables give the age on admission, and MEDS a birthday on 1 January.
     older = found.pop("years").astype(float) - expected.pop("years").astype(float)
     assert older.isin([0, 1]).all()
-    pd.testing.assert_frame_equal(found.drop(columns="age"), expected.drop(columns="age"))
+    assert_same_windows(found.drop(columns="age"), expected.drop(columns="age"))
 
 
 def test_mimic_in_fhir_agrees_with_its_raw_tables(shared, tmp_path):

@@ -74,7 +74,7 @@ def test_the_same_records_give_the_same_windows(tmp_path_factory, stays):
     expected = comparable(exports.through_csv(tmp_path_factory.mktemp("csv"), stays))
     for name, through in FORMS.items():
         found = comparable(through(tmp_path_factory.mktemp("export"), stays))
-        pd.testing.assert_frame_equal(found, expected, obj=name)
+        exports.assert_same_windows(found, expected, name)
 
 
 def test_the_windows_compared_are_not_trivially_alike(tmp_path):
