@@ -66,6 +66,8 @@ class ModelMetadata(pydantic.BaseModel):
     # False in a model of format 1, whose bands stay as they always were.
     keeps_overdue_bands: bool = False
     outcome: OutcomeName = OutcomeName()
+    # What the checks of the records found before training.
+    checks: list[str] = []
 
     @property
     def basis(self) -> str:
