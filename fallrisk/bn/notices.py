@@ -19,6 +19,7 @@ class CaseNote(Kind):
 
 class ModelNote(Kind):
     PRIOR_LACKS_STATES = "The prior lacks some of their states, so is not used: {nodes}."
+    UNCONNECTED = "No arcs join these to the outcome, so they cannot affect the risk: {nodes:60}."
     UNOBSERVED = "Never observed, so their tables are not established by local data: {nodes:60}."
     EM_NOT_CONVERGED = "EM had not converged after {passes} passes."
     WEIGHTS_NOT_CONVERGED = "The weights of {source!r} did not converge."

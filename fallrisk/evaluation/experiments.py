@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from fallrisk import bn, metrics
 from fallrisk.arrays import Bools, Floats
+from fallrisk.compiled import in_threads
 from fallrisk.evaluation.forecasts import Folds, Forecast
 from fallrisk.evaluation.measures import Outcomes, Row, core_measures, estimated
 from fallrisk.progress import within
@@ -87,7 +89,8 @@ def published_steps(
     forecast = folds.by_model(step, "local", trainer)
     yield _row("+ windows anchored on the fall, other days dropped", forecast, outcomes)
 
-    fits = (_oversampled(folds, training) for training in folds.trainings)
+    # These fits are small, so a fold to a core is quicker.
+    fits = in_threads(partial(_oversampled, folds), folds.trainings)
     forecast = folds.forecast(f"{step}, oversampled", "local", fits)
     yield _row("+ falls oversampled in training", forecast, outcomes)
 

@@ -10,14 +10,13 @@ import pandas as pd
 
 from fallrisk.arrays import Bools, Floats, positions
 from fallrisk.bn import Model, Structure
-from fallrisk.bn.cases import CHARTED, bands
+from fallrisk.bn.cases import CHARTED, WARD, bands
 from fallrisk.clocks import NEVER, instants, seconds
 from fallrisk.etl import Windows
 from fallrisk.etl.windows import CHARTED_STATES, HOURS, RECORDS
 from fallrisk.tables import categorical, normalize_text
 from fallrisk.training.metadata import metadata_of
 
-WARD = "ward"
 # These follow from how one hospital works, so they say nothing at another.
 LOCAL_STATISTICS = (RECORDS, HOURS, WARD)
 _REMEMBERED = 20_000_000  # cells
@@ -29,7 +28,7 @@ def model_inputs(model: Model, windows: Windows) -> pd.DataFrame:
     if metadata.charting_site == windows.site.name:
         return inputs_table(StatisticReader(windows), model, metadata.charted_by_exception)
     table = inputs_table(StatisticReader(windows), model)
-    # So does whether a concept was charted. For an unmapped code, that is the finding itself.
+    # Whether a concept was charted is a local habit too. For a code, it is the finding itself.
     local = [
         name
         for name, own in model.inputs.items()

@@ -18,6 +18,7 @@ class TrainingNote(Kind):
         "These foretell the outcome too well to be true, so they are not used: {names:20}. See "
         "`fallrisk check`."
     )
+    NO_ROOM = "The model is at its limit of weights, so these are not used: {names:20}."
     CONSTANT = "Always in their first state, so their weights are the prior's: {names:60}."
     RECALIBRATED = "Recalibrated: its tables, and its weights up to one factor, are its prior's."
 

@@ -13,7 +13,7 @@ from scipy import stats
 
 from fallrisk.arrays import Bools, Ints
 from fallrisk.bn import Input, Model, Structure
-from fallrisk.bn.cases import CHARTED, band_names, bands, learn_cuts
+from fallrisk.bn.cases import CHARTED, WARD, band_names, bands, learn_cuts
 from fallrisk.bn.learning import association
 from fallrisk.checking import BEST_AUROC, MOST_IN_A_DAY
 from fallrisk.concept_maps import FALL
@@ -29,7 +29,7 @@ from fallrisk.etl.windows import (
     charting_columns,
 )
 from fallrisk.notices import Notice
-from fallrisk.training.inputs import WARD, StatisticReader
+from fallrisk.training.inputs import StatisticReader
 from fallrisk.training.notices import TrainingNote
 
 # Dense matrices over the weights set this limit. It holds about 35 tests and vital signs.
@@ -86,48 +86,44 @@ class Selector:
             for own in inherited.values()
             if own.measurement in windows.measurements.about.index
         ]
-        for measurement in (name for name in dict.fromkeys([*known, *ranked]) if name not in leaks):
-            records = self.reader.values(measurement, RECORDS)[training]
-            # With one record a day, the lowest and the highest would only repeat the latest.
-            is_repeated = (records > 1).sum() >= max(
-                0.3 * (records >= 0).sum(), 0.05 * len(records)
+        wanted = [name for name in dict.fromkeys([*known, *ranked]) if name not in leaks]
+        notices = [TrainingNote.SUSPECTED_LEAKS(names=leaks)] if leaks else []
+        for n, measurement in enumerate(wanted):
+            nodes = list(
+                self._candidates(measurement, training, *self._statistics(measurement, training))
             )
-            others = [LOWEST, HIGHEST, CHANGE, RECORDS] if is_repeated else []
-            nodes = list(self._candidates(measurement, training, CHARTED, LATEST, HOURS, *others))
             if sum(len(one.states) for one in (*chosen, *nodes)) > MOST_WEIGHTS:
+                notices.append(TrainingNote.NO_ROOM(names=wanted[n:]))
                 break
             chosen += nodes
-        states, inputs = (
-            {one.name: one.states for one in chosen},
-            {one.name: one.input for one in chosen},
-        )
-        notices = [TrainingNote.SUSPECTED_LEAKS(names=leaks)] if leaks else []
+        states = {one.name: one.states for one in chosen}
+        inputs = {one.name: one.input for one in chosen}
         return Selection(Structure(states, _arcs(chosen), inputs), notices)
+
+    def _statistics(self, measurement: str, training: Bools) -> list[str]:
+        """With one record a day, the lowest and the highest would only repeat the latest."""
+        records = self.reader.values(measurement, RECORDS)[training]
+        is_repeated = (records > 1).sum() >= max(0.3 * (records >= 0).sum(), 0.05 * len(records))
+        return [CHARTED, LATEST, HOURS] + [LOWEST, HIGHEST, CHANGE, RECORDS] * bool(is_repeated)
 
     def _candidates(
         self, measurement: str, training: Bools, *statistics: str
     ) -> Iterator[Candidate]:
         for statistic in statistics:
-            name, values = (
-                f"{measurement} ({statistic})",
-                self.reader.values(measurement, statistic)[training],
-            )
+            name = f"{measurement} ({statistic})"
+            values = self.reader.values(measurement, statistic)[training]
             own = self._inherited.get(name, Input(measurement=measurement, statistic=statistic))
             if statistic == CHARTED:
-                if (values == 1).any() and (
-                    name in self._inherited or (values == 0).mean() > 0.005
-                ):
+                is_worth_a_node = name in self._inherited or (values == 0).mean() > 0.005
+                if is_worth_a_node and (values == 1).any():
                     yield Candidate(name, CHARTED_STATES, own, bands(values, (0.5,)))
             elif not np.isnan(values).all() and (cuts := own.cuts or learn_cuts(values)):
-                yield Candidate(
-                    name, band_names(cuts), replace(own, cuts=cuts), bands(values, cuts)
-                )
+                own = replace(own, cuts=cuts)
+                yield Candidate(name, band_names(cuts), own, bands(values, cuts))
 
     def _ward(self, training: Bools) -> Iterator[Candidate]:
-        name, table = (
-            f"ward at {self._windows.site.name}",
-            self._windows.table.loc[training, [WARD, "patient"]],
-        )
+        name = f"ward at {self._windows.site.name}"
+        table = self._windows.table.loc[training, [WARD, "patient"]]
         patients = table.groupby(WARD, observed=True)["patient"].nunique().nlargest(MOST_WARDS)
         wards = tuple(sorted(patients.index[patients >= FEWEST_PATIENTS]))
         if len(wards := self._prior.states.get(name, wards) if self._prior else wards) > 1:
@@ -163,17 +159,16 @@ def _screen(windows: Windows, summaries: pd.DataFrame, labels: Ints) -> tuple[li
     by_code = rows.groupby("measurement")[LATEST]
     rank = (2 * by_code.rank() - 1) / by_code.transform("count") - 1
     far_out = rank.abs() - rank.abs().groupby(rows["measurement"]).transform("mean")
-    rows = rows.assign(
-        rank=rank * rows["fell"], far_out=far_out * rows["fell"], valued=rank.notna() * rows["fell"]
-    )
+    among_falls = pd.DataFrame({"rank": rank, "far_out": far_out, "valued": rank.notna()})
+    rows = rows.join(among_falls.mul(rows["fell"], axis=0))
     found = rows.groupby("measurement").agg(
         windows=("fell", "size"),
         patients=("patient", "nunique"),
-        **{name: (name, "sum") for name in ("fell", "rank", "far_out", "valued")},
+        **{name: (name, "sum") for name in ("fell", *among_falls)},
     )
     found = found[found["patients"] >= FEWEST_PATIENTS]
     share, valued = found["windows"] / labelled, found["valued"].clip(lower=1)
-    with_it = found[["fell", "windows"]].to_numpy() @ [[1, -1], [0, 1]]
+    with_it = np.column_stack([found["fell"], found["windows"] - found["fell"]])
     counts = np.stack([with_it, [falls, labelled - falls] - with_it], axis=1).astype(float)
     # The variances of a uniform rank, and of its distance from the middle.
     evidence = association(counts) + (3 * found["rank"] ** 2 + 12 * found["far_out"] ** 2) / valued
@@ -204,12 +199,10 @@ def _arcs(nodes: Sequence[Candidate]) -> dict[str, list[str]]:
     parents: dict[str, list[str]] = {nodes[0].name: []}
     for n, node in enumerate(nodes[1:], 1):
         known = codes[:n, codes[n] >= 0] + 1  # a blank parent goes to a row that is left out
-        cell = (np.arange(n)[:, np.newaxis] * (widest + 1) + known) * widest + codes[n][
-            codes[n] >= 0
-        ]
-        counts = np.bincount(cell.ravel(), minlength=n * (widest + 1) * widest).reshape(
-            n, -1, widest
-        )
+        row = np.arange(n)[:, np.newaxis] * (widest + 1) + known
+        cell = row * widest + codes[n][codes[n] >= 0]
+        counts = np.bincount(cell.ravel(), minlength=n * (widest + 1) * widest)
+        counts = counts.reshape(n, -1, widest)
         numbers = np.array([len(other.states) - 1 for other in nodes[:n]]) * (len(node.states) - 1)
         gain = association(counts[:, 1:].astype(float)) - 3 * numbers
         parents[node.name] = [nodes[gain.argmax()].name] if gain.max() > 0 else []

@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 import numpy as np
+import pandas as pd
 
 from fallrisk.arrays import Bools, Floats
 from fallrisk.bn import Model, Structure, predict
@@ -56,9 +57,7 @@ class Trainer:
         learner, notices = self._learner(everything > 0)
         model, risks = self._fit(learner, everything)
         model = learner.traced(model, everything, source_of(windows))
-        about = windows.measurements.about
-        used = about[about.index.isin([own.measurement for own in model.inputs.values()])]
-        codes = used.loc[used["code"] != "", ["source", "system", "code"]].drop_duplicates()
+        used = _measurements_used(model, windows)
         return with_metadata(
             model,
             windows,
@@ -69,7 +68,7 @@ class Trainer:
             charting_site=windows.site.name,
             charted_by_exception=self._by_exception,
             measurements=used["label"].to_dict(),
-            unmapped_codes=codes.to_numpy().tolist(),
+            unmapped_codes=_unmapped_codes(used),
         )
 
     def _fit(self, learner: Learner, weights: Bools | Floats) -> tuple[Model, Floats]:
@@ -121,9 +120,20 @@ def recalibrated(windows: Windows, model: Model, alerts: AlertRule) -> Model:
     charting = metadata.model_dump(
         include={"charting_site", "charted_by_exception", "measurements"}
     )
+    charting["unmapped_codes"] = _unmapped_codes(_measurements_used(adopted, windows))
     return with_metadata(
         adopted, windows, graph, risks, alerts, [TrainingNote.RECALIBRATED()], **charting
     )
+
+
+def _measurements_used(model: Model, windows: Windows) -> pd.DataFrame:
+    about = windows.measurements.about
+    return about[about.index.isin([own.measurement for own in model.inputs.values()])]
+
+
+def _unmapped_codes(measurements: pd.DataFrame) -> list[tuple[str, ...]]:
+    codes = measurements.loc[measurements["code"] != "", ["source", "system", "code"]]
+    return list(codes.drop_duplicates().itertuples(index=False, name=None))
 
 
 def _refuse_unlearnable(windows: Windows, concepts: int) -> None:

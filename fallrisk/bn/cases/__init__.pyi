@@ -6,6 +6,7 @@ from .evidence import (
 )
 from .inputs import (
     CHARTED as CHARTED,
+    WARD as WARD,
     band_names as band_names,
     bands as bands,
     learn_cuts as learn_cuts,

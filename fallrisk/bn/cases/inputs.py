@@ -10,7 +10,7 @@ from fallrisk.arrays import Floats, Ints
 # The shares of the cases that lie below each cut. Risk changes most at the ends.
 _QUANTILES = (0.03, 0.1, 0.25, 0.5, 0.75, 0.9, 0.97)
 FILLED_OR_BLANK = ("filled", "blank")
-CHARTED = "charted"
+CHARTED, WARD = "charted", "ward"  # statistics that are not numbers
 _LEAST_SHARE, _FEWEST_CASES = 0.015, 10
 _ROUNDING_MOVES = 0.01
 
@@ -39,22 +39,33 @@ def learn_cuts(values: Floats) -> tuple[float, ...]:
     """Round numbers near some quantiles, with enough cases in every band. NaN is a blank."""
     if not len(values := np.sort(values[np.isfinite(values)])):
         return ()
-    # A cut goes just above its quantile, so that a very common value gets a band of its own.
-    ends = np.searchsorted(values, np.quantile(values, _QUANTILES, method="inverted_cdf"), "right")
-    least, cuts, start = max(_LEAST_SHARE * len(values), _FEWEST_CASES), [], 0
-    for end in np.unique(ends[ends < len(values)]):
-        cut = _roundest(values, end)
-        if min((end := int(np.searchsorted(values, cut))) - start, len(values) - end) >= least:
-            cuts.append(cut)
+    quantiles = values[np.ceil(np.multiply(_QUANTILES, len(values))).astype(int) - 1]
+    # A cut goes just above each quantile. A value that is several of them, such as a full coma
+    # score, gets a cut below it too, and so a band of its own.
+    common = quantiles[1:][quantiles[1:] == quantiles[:-1]]
+    edges = np.union1d(values.searchsorted(quantiles, "right"), values.searchsorted(common))
+    cuts = [_roundest(values, edge) for edge in edges if 0 < edge < len(values)]
+    least = max(_LEAST_SHARE * len(values), _FEWEST_CASES)
+    # In a column that is nearly all one value, the few others are all that it has to say.
+    return _spaced(cuts, values, least) or _spaced(cuts, values, _FEWEST_CASES)
+
+
+def _spaced(cuts: list[float], values: Floats, least: float) -> tuple[float, ...]:
+    """The cuts that leave at least this many of the sorted values in every band."""
+    kept, start = [], 0
+    for cut, end in zip(cuts, values.searchsorted(cuts), strict=True):
+        if min(end - start, len(values) - end) >= least:
+            kept.append(cut)
             start = end
-    return tuple(cuts)
+    return tuple(kept)
 
 
 def _roundest(values: Floats, position: int) -> float:
     """The sorted value at this position, with the fewest digits that move few cases across it."""
+    few = min(_ROUNDING_MOVES * len(values), position / 3, (len(values) - position) / 3)
     for digits in range(2, 16):
         cut = float(f"{values[position]:.{digits}g}")
-        if abs(np.searchsorted(values, cut) - position) <= _ROUNDING_MOVES * len(values):
+        if abs(np.searchsorted(values, cut) - position) <= few:
             return cut + 0.0  # never minus zero
     return float(values[position])
 
@@ -67,7 +78,10 @@ def band_names(cuts: tuple[float, ...]) -> tuple[str, ...]:
 
 def bands(values: Floats, cuts: tuple[float, ...]) -> Ints:
     """Each number's band, or -1 for NaN."""
-    return np.where(np.isnan(values), -1, np.digitize(values, cuts)).astype(np.int8)
+    band = -np.isnan(values).astype(np.int8)
+    for cut in cuts:  # with so few, this is several times quicker than a search
+        band += values >= cut
+    return band
 
 
 def both(one: Ints, other: Ints) -> Ints:

@@ -14,7 +14,7 @@ from fallrisk.bn.engine import kernels
 from fallrisk.bn.engine.codes import Codes
 from fallrisk.bn.engine.kernels import MOST_ROWS
 from fallrisk.bn.engine.tree import JunctionTree
-from fallrisk.compiled import in_threads
+from fallrisk.compiled import compiled, in_threads
 
 _NO_BELIEFS = np.empty((0, 0))
 Summary = TypeVar("Summary")
@@ -152,8 +152,8 @@ class Batch:
                 collected, ours = plan.collect(potentials), beliefs[plan.rows]
                 log_evidence[plan.rows] = collected.log_evidence
                 plan.distribute(collected, np.ones(len(ours)), counts, ours)
-                node, case = np.nonzero((codes := self.codes[:, plan.rows]) >= 0)
-                ours[case, self.tree.state_starts[node] + codes[node, case]] = 1
+                codes = np.ascontiguousarray(self.codes[:, plan.rows], dtype=np.int16)
+                _enter_findings(codes, self.tree.state_starts, ours)
                 ours[collected.log_evidence == -np.inf] = np.nan
 
         list(in_threads(work, self._blocks))
@@ -174,6 +174,15 @@ class Batch:
             return [plan]
         parts = _parts(rows, ceil(1.5 * plan.message_size / _MOST_MESSAGE_CELLS))
         return [plan for part in parts for plan in self._plans(part, share=share)]
+
+
+@compiled
+def _enter_findings(codes: Ints, state_starts: Ints, beliefs: Floats) -> None:
+    """A state that was observed is certain."""
+    for case in range(len(beliefs)):
+        for node in range(len(codes)):
+            if codes[node, case] >= 0:
+                beliefs[case, state_starts[node] + codes[node, case]] = 1
 
 
 def _parts(rows: slice, count: int) -> list[slice]:

@@ -15,7 +15,7 @@ from fallrisk.bn.learning.em import Estimate, run_em
 from fallrisk.bn.learning.further_parents import with_pairs, with_telling_blanks
 from fallrisk.bn.learning.outcome import learn_outcome, unfitted_outcome
 from fallrisk.bn.learning.provenance import patient_numbers, with_lineage
-from fallrisk.bn.learning.structure import AnyStructure, as_structure, spelling_notes
+from fallrisk.bn.learning.structure import AnyStructure, as_structure, spelling_notes, unconnected
 from fallrisk.bn.learning.table_prior import Beliefs
 from fallrisk.bn.learning.tally import Tally, tally
 from fallrisk.bn.learning.weight_prior import WeightPrior
@@ -119,6 +119,8 @@ class Learner:
         offered = [(name, p) for name in tabled for p in self._priors if name in p.states]
         if unmet := [name for name, p in offered if not speaks_of(p, self._network, name)]:
             self._notes.append(ModelNote.PRIOR_LACKS_STATES(nodes=unmet))
+        if self._outcome and (apart := unconnected(whole, self._outcome.name)):
+            self._notes.append(ModelNote.UNCONNECTED(nodes=apart))
 
     def fit(
         self,

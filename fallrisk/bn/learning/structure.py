@@ -93,11 +93,22 @@ def _cuts(cells: pd.Series) -> tuple[float, ...]:
         # A few words among the numbers are then refused, each with its row.
         if np.isnan(list(map(number, text[:: len(text) // 100 + 1]))).mean() > 0.5:
             return ()
-    return learn_cuts(as_numbers(cells))
+    values = as_numbers(cells)
+    # With too few cases for any band, one cut still lets the model take numbers that it never met.
+    return learn_cuts(values) or (float(np.nanmedian(np.unique(values))),)
 
 
 def node_names(given: AnyStructure) -> list[str]:
     return list(_parents(given) if isinstance(given, pd.DataFrame) else given.states)
+
+
+def unconnected(structure: Structure, node: str) -> list[str]:
+    """The nodes that no path of arcs, in either direction, joins to this one."""
+    import networkx as nx  # slow to import
+
+    arcs = nx.Graph({name: structure.parents.get(name, ()) for name in structure.states})
+    joined = nx.node_connected_component(arcs, node)
+    return [name for name in structure.states if name not in joined]
 
 
 def spelling_notes(nodes: Collection[str], cases: pd.DataFrame) -> list[Notice]:

@@ -12,7 +12,7 @@ import numpy as np
 
 from fallrisk.arrays import Floats
 from fallrisk.bn.cases.evidence import is_ordered
-from fallrisk.bn.cases.inputs import CHARTED
+from fallrisk.bn.cases.inputs import CHARTED, WARD
 from fallrisk.bn.learning.alignment import believed, shared_weights
 from fallrisk.bn.logistic import Logistic, spans
 from fallrisk.bn.model import Model
@@ -151,7 +151,7 @@ def _own_effects(node: Node, shares: Floats, is_learned: bool) -> Iterator[Effec
         yield Effect(
             size * np.eye(count)[state], kind, own.measurement, chance, _LARGE_WEIGHT / size
         )
-    if count > 2 and is_ordered(node.states) and not is_learned:
+    if count > 2 and own.statistic != WARD and is_ordered(node.states) and not is_learned:
         yield Effect(_EACH_TREND * np.linspace(-0.5, 0.5, count), "trend")
 
 

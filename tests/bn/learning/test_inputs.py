@@ -129,3 +129,34 @@ def test_every_band_has_enough_cases(values):
     counts = np.bincount(bands(values, cuts) + 1, minlength=len(cuts) + 2)[1:]
     assert not cuts or counts.min() >= 10
     assert not cuts or overlap(cuts, cuts) == pytest.approx(np.eye(len(counts)), abs=1e-6)
+
+
+@pytest.mark.parametrize("abnormal", [0.008, 0.025, 0.08, 0.2])
+@pytest.mark.parametrize("direction", [1, -1])
+def test_a_normal_value_at_either_end_has_a_band_of_its_own(abnormal, direction):
+    random = np.random.default_rng(0)
+    coma_score = np.where(random.random(5_000) < abnormal, random.integers(3, 15, 5_000), 15)
+    band = bands(values := direction * coma_score.astype(float), learn_cuts(values))
+    assert set(band[coma_score == 15]).isdisjoint(band[coma_score < 15])
+
+
+def test_a_column_that_is_nearly_all_zero_is_still_a_number():
+    random = np.random.default_rng(0)
+    dose = np.where(random.random(5_000) < 0.012, random.integers(1, 60, 5_000), 0)
+    model = fit(pd.DataFrame({"dose": dose, "y": (random.random(5_000) < 0.02 + dose / 100) * 1}))
+    none, unseen = bn.predict(model, pd.DataFrame({"dose": [0, 61]}))["risk"]
+    assert unseen > 4 * none
+
+
+def test_one_interaction_takes_one_pair_although_its_findings_have_near_copies():
+    random = np.random.default_rng(0)
+    a, b, more_a, more_b = random.random((4, 30_000)) < [[0.3], [0.3], [0.1], [0.1]]
+    cases = pd.DataFrame({"a": a, "b": b, "a_lately": a | more_a, "b_lately": b | more_b})
+    model = fit(cases.assign(y=random.random(30_000) < np.where(a & b, 0.2, 0.02)).astype(int))
+    assert [own.pair for own in model.inputs.values() if own.pair] == [("a", "b")]
+
+
+def test_a_node_without_a_path_to_the_outcome_is_pointed_out():
+    cases = pd.DataFrame({"a": [0, 1] * 9, "lone": [0, 0, 1] * 6, "y": [0, 1, 1] * 6})
+    arcs = pd.DataFrame({"parent": ["a", "lone"], "child": ["y", None]})
+    assert "cannot affect the risk: lone" in str(bn.fit(arcs, cases, outcome="y=1").notes)
