@@ -111,9 +111,10 @@ def in_files(build, *times):
     return build({"events": {"notes": {"file": "part*.csv"}}}, **files)
 
 
-def test_a_later_part_settles_the_order_of_dates(build):
-    assert in_files(build, "02/03/2015 06:30", "31/03/2015 06:30")["dizziness"] == "- yes - -"
-    assert in_files(build, "03/02/2015 06:30", "03/31/2015 06:30")["dizziness"] == "- yes - -"
+def test_later_parts_settle_the_order_of_dates(build):
+    for first, later in ("02/03/2015", "31/03/2015"), ("03/02/2015", "03/31/2015"):
+        times = [f"{day} 06:30" for day in (first, later, later)]
+        assert in_files(build, *times)["dizziness"] == "- yes - -"
     with pytest.raises(InputError, match="Set `dates: day-first`"):
         in_files(build, "02/03/2015 06:30", "03/03/2015 06:30")
     with pytest.raises(InputError, match=r"part1\.csv, row 2: .* is not a time"):

@@ -24,6 +24,8 @@ class Source:
     scope: Scope
     # The rows that the scope needs, with roles in the place of columns.
     needed: Request
+    # The order of the dates in `stays`, which a column with little evidence of its own must share.
+    order_of_stays: DateOrder | None = None
 
     @cached_property
     def roles(self) -> dict[str, str]:
