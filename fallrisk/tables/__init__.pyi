@@ -17,6 +17,14 @@ from .cells import (
     spelling as spelling,
     with_provenance as with_provenance,
 )
+from .faults import (
+    Fault as Fault,
+    is_skipping_faults as is_skipping_faults,
+    restating_faults as restating_faults,
+    skip_or_refuse as skip_or_refuse,
+    skip_rest_or_refuse as skip_rest_or_refuse,
+    skipping_faults as skipping_faults,
+)
 from .files import (
     declare_files as declare_files,
     matching_files as matching_files,
@@ -42,11 +50,13 @@ from .reading import (
     read_parts as read_parts,
     read_table as read_table,
 )
-from .time_formats import (
+from .time_spellings import DateOrder as DateOrder
+from .times import (
     DateFormat as DateFormat,
     FormatEvidence as FormatEvidence,
-    settle_formats as settle_formats,
+    Times as Times,
+    as_times as as_times,
+    read_times as read_times,
+    settle_format as settle_format,
 )
-from .time_spellings import DateOrder as DateOrder
-from .times import Times as Times, as_times as as_times, read_times as read_times
 from .writing import check_table_path as check_table_path, write_table as write_table

@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from itertools import product
 from pathlib import Path
 
-from fallrisk.errors import InputError
+from fallrisk.confidential import PublicError
 
 # What the running command reads, and what it will write. Outside a command nothing is tracked.
 _files: ContextVar[tuple[set[Path], set[Path]] | None] = ContextVar("files", default=None)
@@ -41,14 +41,14 @@ def refuse_overwrite(outputs: Iterable[Path], inputs: Collection[Path]) -> None:
         with suppress(OSError):
             # A store that is not there yet is made by the run, and could be lost all the same.
             if out.samefile(path) if out.exists() else out.absolute() == path.absolute():
-                raise InputError(
+                raise PublicError(
                     f"{out} is also an input, and would be overwritten. Choose another."
                 )
 
 
 def require_file(path: Path) -> None:
     if not path.is_file():
-        raise InputError(f"{path}: there is no such file. Check the path.")
+        raise PublicError(f"{path}: there is no such file. Check the path.")
 
 
 def matching_files(pattern: Path) -> list[Path]:
@@ -63,13 +63,13 @@ def read_text(path: Path, *, most_megabytes: int) -> str:
     """A UTF-8 file's text."""
     require_file(path)
     if path.stat().st_size > most_megabytes * 2**20:
-        raise InputError(f"{path}: a file of this kind may have at most {most_megabytes} MB.")
+        raise PublicError(f"{path}: a file of this kind may have at most {most_megabytes} MB.")
     try:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
-        raise InputError(f"{path}: byte {error.start} is not UTF-8. Save it as UTF-8.") from None
+        raise PublicError(f"{path}: byte {error.start} is not UTF-8. Save it as UTF-8.") from None
     except OSError as error:
-        raise InputError(f"{path}: cannot be read ({error.strerror}). Check access.") from None
+        raise PublicError(f"{path}: cannot be read ({error.strerror}). Check access.") from None
 
 
 @contextmanager
@@ -80,7 +80,7 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[Path]:
     """
     declare_files(outputs=[path])
     if path.is_dir():
-        raise InputError(f"{path}: cannot be written, as it is a folder. Give a file's name.")
+        raise PublicError(f"{path}: cannot be written, as it is a folder. Give a file's name.")
     scratch = path.with_name(f".{secrets.token_hex(4)}.{path.name}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -93,8 +93,8 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[Path]:
         finally:
             scratch.unlink(missing_ok=True)
     except OSError as error:
-        cause = error.strerror or error
-        raise InputError(f"{path}: cannot be written ({cause}). Choose another place.") from None
+        cause = error.strerror or type(error).__name__
+        raise PublicError(f"{path}: cannot be written ({cause}). Choose another place.") from None
 
 
 def write_text(path: Path, text: str, *, private: bool = False) -> None:

@@ -3,15 +3,13 @@
 A frame's index is the row number that a spreadsheet would show, and names its `Provenance`.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.csv
-import pyarrow.parquet
 from pandas.api.types import union_categoricals
 
 from fallrisk.arrays import Ints
@@ -31,11 +29,11 @@ def read_table(
     know the header. With `only`, other columns of a Parquet file are not read.
     """
     with explaining(path, encoding):
-        schema, batches, row, _, commas = open_table(
+        schema, batches, row, skipped, commas = open_table(
             path, expected, ReadOptions(encoding, only=only)
         )
         frame = as_frame(pa.Table.from_batches(batches, schema), Provenance(str(path), commas), row)
-    return _without_empty_rows(frame, path)
+    return _without_empty_rows(frame, path, skipped)
 
 
 def read_parts(
@@ -44,12 +42,12 @@ def read_parts(
     """As `read_table`, in one or more parts of about `PART_ROWS` rows. Text may be categorical."""
     with explaining(path, options.encoding):
         options = options._replace(coded=_is_text)
-        schema, batches, row, broken, commas = open_table(path, expected, options)
-        told = 0
+        schema, batches, row, skipped, commas = open_table(path, expected, options)
         for part in _gathered(batches):
-            source, told = Provenance(str(path), commas, broken_rows=broken[told:]), len(broken)
-            frame = as_frame(pa.Table.from_batches(part, schema), source, row)
-            yield _without_empty_rows(frame, path)
+            frame = as_frame(
+                pa.Table.from_batches(part, schema), Provenance(str(path), commas), row
+            )
+            yield _without_empty_rows(frame, path, skipped)
             row += len(frame)
 
 
@@ -67,7 +65,7 @@ def _gathered(batches: Iterator[pa.RecordBatch]) -> Iterator[list[pa.RecordBatch
     yield part
 
 
-def _without_empty_rows(frame: pd.DataFrame, path: Path) -> pd.DataFrame:
+def _without_empty_rows(frame: pd.DataFrame, path: Path, skipped: Sequence[int]) -> pd.DataFrame:
     if path.suffix.lower() in PARQUET:
         return frame
     filled = np.zeros(len(frame), dtype=bool)
@@ -75,7 +73,8 @@ def _without_empty_rows(frame: pd.DataFrame, path: Path) -> pd.DataFrame:
         filled |= (cells.notna() & ~cells.str.isspace()).to_numpy()
         if filled.all():
             return frame
-    return with_provenance(frame[filled], provenance(frame), empty_rows=int((~filled).sum()))
+    empty = ~filled & ~frame.index.isin(skipped)
+    return with_provenance(frame[filled], provenance(frame), empty_rows=int(empty.sum()))
 
 
 def read_categories(

@@ -101,7 +101,7 @@ def test_an_encoding_is_one_setting(build, tmp_path):
     (tmp_path / "ko.csv").write_text(
         "stay,code,value,time\ns1,DIZZY,없음,2015-03-01 06:30\n", "cp949"
     )
-    with pytest.raises(InputError, match=r"ko\.csv: the text is not utf-8.*set `encoding`"):
+    with pytest.raises(InputError, match=r"ko\.csv, row 2: the text is not utf-8.*set `encoding`"):
         build({"events": {"notes": {"file": "ko.csv"}}})
     built = build({"events": {"notes": {"file": "ko.csv", "encoding": "cp949"}}})
     assert built["dizziness"] == "no - - -"

@@ -3,7 +3,10 @@
 import pandas as pd
 import pytest
 
+from fallrisk.errors import InputError
 from fallrisk.etl import load_site
+from fallrisk.etl.records.site_records import read_records
+from fallrisk.etl.rows import Scope
 from fallrisk.scoring.census import take_census
 from fallrisk.scoring.requested_time import instant_of
 from fallrisk.scoring.run import listed_by_row
@@ -19,8 +22,10 @@ MOVES = "stay,time,ward\n"
 def census(site_file, model_a):
     """Everyone who is listed on a day, by stay."""
 
-    def take(settings=None, day="2015-03-02", **files):
+    def take(settings=None, day="2015-03-02", damage=None, **files):
         site = load_site(site_file(settings, **{"stays": STAYS + OTHER, "notes": NOTES} | files))
+        if damage:
+            damage(site.path.parent)
         time = instant_of(site, day)
         training = metadata_of(model_a).model_copy(update={"site": site.name, "usual": {}})
         taken = take_census(site, training, time, time)
@@ -136,3 +141,96 @@ def test_a_feed_that_stops_by_day_marks_the_evenings_admission(census, last_dose
 def test_one_patient_and_no_records(census, settings):
     rows = census(settings, stays=STAYS, notes="stay,code,time\n")
     assert rows["benzodiazepine"].isna().to_dict() == {"s1": True}
+
+
+def marked(rows):
+    return rows.index[rows["caution"].fillna("").str.contains("could not be read")].tolist()
+
+
+@pytest.fixture
+def damaged(census):
+    """The census after one of the site's files has been given these bytes, or removed."""
+
+    def take(name, content, **files):
+        def damage(folder):
+            (file := folder / f"{name}.csv").unlink()
+            if content is not None:
+                file.write_bytes(content)
+
+        return census(damage=damage, **files)
+
+    return take
+
+
+DOSE = b"s2,BZD,2015-03-02 06:00\n"
+
+
+@pytest.mark.parametrize(
+    ("row", "whose"),
+    [
+        (b"s1,BZD\xb0,2015-03-02 06:00\n", ["s1"]),
+        (b"s1,B\0ZD,2015-03-02 06:00\n", ["s1"]),
+        (b's1,"BZD,2015-03-02 06:00\n', ["s1"]),
+        (b"s1,BZD,a,b,c,2015-03-02 06:00\n", ["s1"]),
+        (b"old,BZD\xb0,2015-03-02 06:00\n", []),
+        (b"s\xb01,BZD,2015-03-02 06:00\n", ["s1", "s2"]),
+        (b"D,2015-03-02 06:00\n", ["s1", "s2"]),
+        (b",BZD,soon\n", ["s1", "s2"]),
+        (b"s2,SEEN,2015-0s1,BZD,2015-03-02 06:00\n", ["s1", "s2"]),
+    ],
+)
+def test_a_damaged_row_marks_whoever_it_may_be_about(damaged, row, whose):
+    rows = damaged("notes", NOTES.encode() + row + DOSE)
+    assert marked(rows) == whose
+    expected = ["-" if "s1" in whose else "no", "yes"]
+    assert rows["benzodiazepine"].astype("str").fillna("-").tolist() == expected
+
+
+def test_a_file_that_ends_inside_a_row_may_have_lost_anybodys(damaged):
+    assert marked(damaged("notes", NOTES.encode() + b"s1,BZ")) == ["s1", "s2"]
+
+
+@pytest.mark.parametrize("content", [None, b"", b"<html>Try later</html>\n", b"\x89\xff\0\1"])
+@pytest.mark.parametrize(
+    ("name", "concept"),
+    [("notes", "benzodiazepine"), ("falls", "earlier_fall"), ("transfers", "transferred")],
+)
+def test_a_source_that_is_lost_marks_everyone_and_proves_nothing(damaged, name, concept, content):
+    rows = damaged(name, content, transfers=MOVES)
+    assert marked(rows) == ["s1", "s2"]
+    assert rows[concept].isna().all()
+
+
+def test_a_source_of_records_with_only_a_header_proves_nothing(census):
+    settings = {"events": {"notes": {"covers": {"stays": "all", "silence": "any"}}}}
+    rows = census(settings, notes="stay,code,time\n")
+    assert marked(rows) == ["s1", "s2"]
+    assert rows["benzodiazepine"].isna().all()
+
+
+@pytest.mark.parametrize(
+    ("row", "listed", "whose"),
+    [
+        (b"s2,p2,2015-03-01 06:00,,\xc4\n", ["s1", "s2"], ["s2"]),
+        (b's2,p2,2015-03-01 06:00,,"A\n', ["s1", "s2"], ["s2"]),
+        (b"s\xb02,p2,2015-03-01 06:00,,A\n", ["s1"], ["s1"]),
+        (b"s2,p2,2015-03-01 06:00\n", ["s1"], ["s1"]),
+    ],
+)
+def test_a_damaged_stay_is_listed_or_else_everyone_is_told(damaged, row, listed, whose):
+    rows = damaged("stays", STAYS.encode() + row)
+    assert (sorted(rows.index), marked(rows)) == (listed, whose)
+
+
+def test_without_the_stays_there_is_no_list(damaged):
+    with pytest.raises(InputError, match="the file is empty"):
+        damaged("stays", b"")
+
+
+def test_every_row_is_in_the_account_even_if_one_file_of_several_is_lost(site_file):
+    path = site_file({"events": {"notes": {"file": "notes*.csv"}}}, notes=NOTES + 's1,"BZD,\ns1\n')
+    path.with_name("notes2.csv").touch()
+    account = read_records(load_site(path), Scope(skip_bad_rows=True)).account
+    notes = account.table().query("source == 'notes'").set_index("fate")["rows"]
+    assert (notes["it cannot be read"], notes.sum()) == (2, 4)
+    assert ("notes", "") in account.unreadable_ids

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from fallrisk.errors import InputError
-from fallrisk.tables import formats, workbook
+from fallrisk.tables import delimited, formats, workbook
 from fallrisk.tables.cells import as_numbers, as_text, find_column, provenance
 from fallrisk.tables.reading import read_categories, read_table
 
@@ -68,7 +68,7 @@ def test_a_case_with_nothing_known_is_still_a_case(tmp_path):
 
 
 def test_categories_that_first_appear_in_a_later_batch(tmp_path, monkeypatch):
-    monkeypatch.setattr(formats, "_BATCH_BYTES", 64)
+    monkeypatch.setattr(delimited, "_BATCH_BYTES", 64)
     notes = [""] * 40 + [f"n{n // 9}" for n in range(60)]
     path = written(tmp_path, "id,note\n" + "".join(f"1,{note}\n" for note in notes))
     assert list(read_categories(path)["note"].astype("str").fillna("")) == notes

@@ -14,6 +14,7 @@ from fallrisk.clocks import NEVER
 from fallrisk.errors import InputError, suggestion
 from fallrisk.etl.notices import TableNote
 from fallrisk.etl.rows.account import Account
+from fallrisk.etl.rows.skipped import ANYBODY, ID_ROLES, SkipNote
 from fallrisk.etl.rows.source import Source
 from fallrisk.etl.sources import FAULT, STANDING
 from fallrisk.notices import Kind
@@ -40,6 +41,7 @@ _TIME_ROLES = (
 )
 # Bad rows are skipped only within one of these limits. Beyond both, the whole table is suspect.
 FEW_PATIENTS, _FEW_OF_ALL = 3, 0.02
+_UNREADABLE = "it cannot be read"
 Cells = TypeVar("Cells")
 
 
@@ -56,7 +58,7 @@ class Rows:
         self.source, self._frame, self._account = source, frame, account
         self.dispositions = account.open(source.kind, source.name, len(self))
         self.note(TableNote.EMPTY_ROWS, provenance(frame).empty_rows)
-        self._account_for_broken_rows()
+        self._account_for_skipped()
         self._refuse_faults()
         # For the questions that only the whole table can answer.
         self.keep_cells = {name: self._keep(name, only) for name, only in source.table.keep.items()}
@@ -137,20 +139,22 @@ class Rows:
         # The message may quote a cell, which could be a name, and notes are stored and printed.
         self._account.note(TableNote.FAULTY_ROW(where=self.location(int(rows.argmax()))))
         self.flag_stays(rows & self.kept)
+        if (rows & self.kept & self._lacks_ids()).any():
+            self._account.note_unreadable(self.source.name, ANYBODY, ())
         for role, ids in meant.items():
             self._account.note_unreadable(self.source.name, role, ids)
         if self.source.kind != "stays":  # a stay with a bad cell is still a patient in a bed
-            self.set_aside(rows, "it cannot be read")
+            self.set_aside(rows, _UNREADABLE)
 
     def flag_stays(self, rows: Bools) -> None:
         """Note whose these rows are: a stay's, or else a patient's. Their scores get a caution."""
-        for role in ("stay", "patient") if rows.any() else ():
+        for role in ID_ROLES if rows.any() else ():
             ids = self.text(role)
             self._account.note_unreadable(self.source.name, role, map(str, ids[rows].dropna()))
             rows = rows & (ids.codes < 0)
 
     def people(self, rows: Bools) -> int:
-        whose = (self.text(role).codes[rows] for role in ("stay", "patient"))
+        whose = (self.text(role).codes[rows] for role in ID_ROLES)
         return len(set(zip(*whose, strict=True)))
 
     def timeless(self) -> Bools:
@@ -183,14 +187,22 @@ class Rows:
                 self.refuse(error.rows, str(error))
                 cells = cells.mask(error.rows)
 
-    def _account_for_broken_rows(self) -> None:
-        """Any cell of a row that has too many or too few may be its id."""
-        if broken := provenance(self._frame).broken_rows:
-            self.note(TableNote.BROKEN_ROWS, len(broken))
-            role = "" if self.source.kind == "stays" else "stay" if self.has("stay") else "patient"
-            self._account.note_unreadable(
-                self.source.name, role, (cell for row in broken for cell in row)
-            )
+    def _lacks_ids(self) -> Bools:
+        lacks: Bools = (self.text("stay").codes < 0) & (self.text("patient").codes < 0)
+        return lacks
+
+    def _account_for_skipped(self) -> None:
+        if not (skipped := self.source.take_skipped()):
+            return
+        name = self.source.name
+        for fault, role, ids in skipped:
+            self._account.note_unreadable(name, role, ids)
+            if not fault.rows:
+                self._account.note(SkipNote.REST(name, message=fault.message))
+        if records := [one.fault for one in skipped if one.fault.rows]:
+            self.note(SkipNote.ROWS, len(records), message=records[0].message)
+            lost = np.ones(sum(not fault.is_kept for fault in records), dtype=bool)
+            self._account.open(self.source.kind, name, len(lost)).set_aside(lost, _UNREADABLE)
 
     def _refuse_faults(self) -> None:
         if self.source.table.view and FAULT in self._frame:

@@ -12,7 +12,6 @@ from .tables import (
     AnyTable as AnyTable,
     Coverage as Coverage,
     EventTable as EventTable,
-    FallTable as FallTable,
     Injury as Injury,
     Period as Period,
     StayTable as StayTable,

@@ -25,6 +25,8 @@ from .request import Request as Request, read_files as read_files
 from .standards import views as views
 from .standards.view import (
     FAULT as FAULT,
+    ID_COLUMNS as ID_COLUMNS,
+    LISTING_COLUMNS as LISTING_COLUMNS,
     STANDING as STANDING,
     NotExportedError as NotExportedError,
 )

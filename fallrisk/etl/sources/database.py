@@ -14,12 +14,14 @@ from fallrisk.etl.sources.connection import connected
 from fallrisk.etl.sources.pushdown import conditions
 from fallrisk.etl.sources.request import Request
 from fallrisk.tables import (
+    Fault,
     Provenance,
     as_frame,
     as_text,
     find_column,
     normalize_text,
     read_table,
+    restating_faults,
     spelling,
 )
 
@@ -67,7 +69,9 @@ def read_query_over_files(
     """Run a query in an in-memory SQLite database that holds each file as a table of text."""
     with connected(sa.make_url("sqlite://"), label) as connection:
         for name, path in files.items():
-            table = read_table(path, encoding=encoding)
+            # Only the query knows whose a row of one of its files is.
+            with restating_faults(lambda fault: Fault(fault.message, rows=fault.rows)):
+                table = read_table(path, encoding=encoding)
             text = {c: as_text(table[find_column(table, c)]) for c in table.columns if c}
             pd.DataFrame(text).to_sql(name, connection, index=False)
         yield from read_database_query(connection, query, Request(), label)

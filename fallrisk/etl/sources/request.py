@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from fallrisk.confidential import PublicError
 from fallrisk.errors import InputError
-from fallrisk.tables import ReadOptions, matching_files, read_parts
+from fallrisk.tables import ReadOptions, matching_files, read_parts, skip_rest_or_refuse
 
 
 @dataclass(frozen=True)
@@ -41,9 +42,17 @@ _PLAIN = ReadOptions()
 def read_files(
     pattern: Path, request: Request, options: ReadOptions = _PLAIN
 ) -> Iterator[pd.DataFrame]:
+    """Where faults are skipped, a file that cannot be read is one, unless no file can be."""
     if not (paths := matching_files(pattern)):
-        raise InputError(f"{pattern}: no file matches. Check the path.")
+        raise PublicError(f"{pattern}: no file matches. Check the path.")
+    options = options._replace(only=not request.every_column)
+    has_given = False
     for path in paths:
-        yield from read_parts(
-            path, request.columns, options._replace(only=not request.every_column)
-        )
+        try:
+            for part in read_parts(path, request.columns, options):
+                has_given = True
+                yield part
+        except InputError as error:
+            if path == paths[-1] and not has_given:
+                raise
+            skip_rest_or_refuse(error)

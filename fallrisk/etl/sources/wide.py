@@ -38,7 +38,7 @@ def lengthened(
         long = part[kept].iloc[row]
         long[WIDE_ROLES["code"]], long[WIDE_ROLES["value"]] = categorical(item - 1, columns), value
         # What the reader skipped is reported once, with the first part.
-        skipped = {"empty_rows": 0, "broken_rows": ()} if start else {}
+        skipped = {"empty_rows": 0} if start else {}
         yield with_provenance(long, provenance(frame), **skipped)
 
 

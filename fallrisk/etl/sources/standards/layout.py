@@ -7,12 +7,23 @@ import numpy as np
 import pandas as pd
 
 from fallrisk.answers import NEGATIONS, NON_ANSWERS
+from fallrisk.arrays import Ints
 from fallrisk.clocks import NEVER
 from fallrisk.concept_maps import system_key
 from fallrisk.errors import InputError, listing
 from fallrisk.etl.sources.request import Request
 from fallrisk.etl.sources.standards.view import VALID, Origin, Reader, View
-from fallrisk.tables import DateOrder, as_text, as_times, normalize_text
+from fallrisk.tables import (
+    CellError,
+    DateOrder,
+    Fault,
+    as_text,
+    as_times,
+    is_skipping_faults,
+    location,
+    normalize_text,
+    skip_or_refuse,
+)
 
 # The system of a code that names none. Left empty, it would be taken for the source's first.
 LOCAL = "local"
@@ -96,13 +107,29 @@ def birth_date(year: str, month: str = "", day: str = "") -> str:
     return f"{year}-{month:0>2}-{day or 15:0>2}" if month else f"{year}-07-01"
 
 
+def _timed(spells: pd.DataFrame, dates: DateOrder | None) -> tuple[pd.DataFrame, Ints, Ints]:
+    """The spells whose times can be read, with their starts and ends."""
+    while True:
+        try:
+            # Only the order of the times matters here, so any zone will do.
+            start, end = (as_times(spells[name], "UTC", dates).end for name in ("time", "end"))
+        except CellError as error:
+            if not is_skipping_faults():
+                raise
+            for row, stay in spells.loc[error.rows, "stay"].items():
+                message = f"{location(spells, row)}: a time cannot be read. Mend it."
+                skip_or_refuse(Fault(message, {"stay": stay}))
+            spells = spells[~error.rows]
+        else:
+            return spells, start, end
+
+
 def as_moves(spells: pd.DataFrame, dates: DateOrder | None = None) -> pd.DataFrame:
     """The inner spell says where the patient is. When it ends, they move back to the outer one.
 
     The columns are `stay`, `ward`, `time`, `end` and `standing`.
     """
-    # Only the order of the times matters here, so any zone will do.
-    start, end = (as_times(spells[column], "UTC", dates).end for column in ("time", "end"))
+    spells, start, end = _timed(spells, dates)
     stay = pd.factorize(spells["stay"])[0]
     placed = (spells["standing"] == VALID) & (spells["ward"] != "") & (start < NEVER)
     order = np.lexsort((-end, start, stay))

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple, Self
 import pandas as pd
 from pydantic import Field, model_validator
 
+from fallrisk.confidential import PublicError
 from fallrisk.errors import InputError
 from fallrisk.etl.sources.fields import Names, SitePath
 from fallrisk.etl.sources.request import Request
@@ -18,6 +19,13 @@ Standard = Literal["omop", "fhir", "meds"]
 STANDING, VALID = "standing", "valid"
 # A view may have this column, with a message for each row that stands for an unreadable record.
 FAULT = "(fault)"
+# The names under which a fault in an export may give its ids.
+ID_COLUMNS: dict[str, tuple[str, ...]] = {
+    "stay": ("stay", "visit_occurrence_id"),
+    "patient": ("patient", "person_id"),
+}
+# The columns without which a row of an export lists no stay.
+LISTING_COLUMNS: tuple[str, ...] = ("visit_occurrence_id", "visit_concept_id")
 _ONLY_FOR = {
     "schema_name": "omop",
     "midnights": "omop",
@@ -27,7 +35,7 @@ _ONLY_FOR = {
 }
 
 
-class NotExportedError(InputError):
+class NotExportedError(PublicError):
     """The export lacks the table or the type of resource that a view needs."""
 
 

@@ -1,11 +1,11 @@
 """Encounters as stays, and their locations as transfers."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import TypeVar
 
 import pandas as pd
 
-from fallrisk.errors import InputError
 from fallrisk.etl.sources.request import Request
 from fallrisk.etl.sources.standards.fhir.files import Line, Row, in_parts, latest
 from fallrisk.etl.sources.standards.fhir.resources import (
@@ -17,7 +17,7 @@ from fallrisk.etl.sources.standards.fhir.resources import (
 )
 from fallrisk.etl.sources.standards.layout import as_moves, birth_date
 from fallrisk.etl.sources.standards.view import VALID, Origin
-from fallrisk.tables import location, normalize_text
+from fallrisk.tables import Fault, location, normalize_text, restating_faults, skip_or_refuse
 
 # The classes of v3-ActCode for an inpatient encounter, and its two kinds.
 INPATIENT = ("IMP", "ACUTE", "NONAC")
@@ -36,15 +36,25 @@ _NO_PATIENT = None, Patient(resourceType="Patient")
 class Encounters:
     """A stay is the outermost inpatient encounter. Those that are `partOf` it belong to it."""
 
-    def __init__(self, origin: Origin) -> None:
+    def __init__(self, origin: Origin, *, tells_faults: bool = False) -> None:
+        """Every view reads them, but their faults are those of the stays and the transfers."""
         self._classes = {normalize_text(name) for name in origin.export.admissions or INPATIENT}
-        self.by_id = latest(origin.path, Encounter, needed=True)
-        self._stays = {
-            name: whole.id
-            for name in self.by_id
-            for whole in _outwards(name, self.by_id)
-            if self.standing(whole) == VALID
-        }
+        with restating_faults(lambda fault: fault if tells_faults else None):
+            faults: list[Fault] = []
+            with restating_faults(faults.append):
+                self.by_id = latest(origin.path, Encounter, needed=True)
+            self._stays = {
+                name: whole.id
+                for name in self.by_id
+                for whole in _outwards(name, self.by_id)
+                if self.standing(whole) == VALID
+            }
+            for fault in faults:
+                skip_or_refuse(self._of_its_stay(fault))
+
+    def _of_its_stay(self, fault: Fault) -> Fault:
+        name = fault.named.get("stay")
+        return replace(fault, named={"stay": self.stay_of(name)}) if name else fault
 
     def stay_of(self, name: str) -> str:
         return self._stays.get(name, name)
@@ -59,7 +69,8 @@ class Encounters:
 
 
 def stays(origin: Origin, request: Request) -> Iterator[pd.DataFrame]:
-    encounters, patients = Encounters(origin), latest(origin.path, Patient, needed=True)
+    encounters = Encounters(origin, tells_faults=True)
+    patients = latest(origin.path, Patient, needed=True)
 
     def row(encounter: Encounter) -> dict[str, str]:
         _, patient = patients.get(encounter.subject.id, _NO_PATIENT)
@@ -86,7 +97,8 @@ def stays(origin: Origin, request: Request) -> Iterator[pd.DataFrame]:
 
 
 def transfers(origin: Origin, request: Request) -> Iterator[pd.DataFrame]:
-    encounters, locations = Encounters(origin), latest(origin.path, Location)
+    encounters = Encounters(origin, tells_faults=True)
+    locations = latest(origin.path, Location)
 
     def ward(link: Reference) -> str:
         """A bed or a room stands for the ward that it is part of."""
@@ -132,4 +144,5 @@ def _outwards(name: str, by_id: Mapping[str, tuple[Line, Whole]]) -> Iterator[Wh
         line, resource = by_id[name]
         yield resource
         name = resource.part_of.id
-    raise InputError(f"{line}: `partOf` goes round in a circle, or over {MOST_LEVELS} levels deep.")
+    message = f"{line}: `partOf` goes round in a circle, or over {MOST_LEVELS} levels deep."
+    skip_or_refuse(Fault(message))

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,12 +13,20 @@ from fallrisk.errors import InputError
 from fallrisk.etl.sources.request import Request, read_files
 from fallrisk.etl.sources.standards.layout import text
 from fallrisk.etl.sources.standards.view import NotExportedError, Origin
-from fallrisk.tables import ReadOptions, find_column, location, normalize_text
+from fallrisk.tables import (
+    Fault,
+    ReadOptions,
+    find_column,
+    location,
+    normalize_text,
+    restating_faults,
+)
 
 if TYPE_CHECKING:
     import sqlalchemy as sa
 
 _SUFFIXES = {".csv", ".tsv", ".txt", ".parquet", ".pq", ".xlsx"}
+_OF_A_STAY = ("visit_occurrence", "person")
 _WHOLE_NUMBERS = ("_id", "_of_birth")
 _NEVER_TEXT = (*_WHOLE_NUMBERS, "_date", "_datetime", "_number")
 # How R and the databases write an empty cell.
@@ -73,8 +82,21 @@ def look_up(
     request = Request([key, *columns], among={key: list(ids)})
     wanted = pd.Index(list(ids), dtype="str").unique()
     parts = read(origin, name, request, optional)
-    found = pd.concat([part[wanted.get_indexer(pd.Index(part[key])) >= 0] for part in parts])
+    with restating_faults(partial(_of_a_look_up, key, wanted)):
+        found = pd.concat([part[wanted.get_indexer(pd.Index(part[key])) >= 0] for part in parts])
     return found.drop_duplicates().set_index(key)
+
+
+def _of_a_look_up(key: str, wanted: pd.Index, fault: Fault) -> Fault:
+    """A row that nobody looks for harms nobody. One that is looked for may serve many patients."""
+    by_name = [cell for name, cell in fault.named.items() if normalize_text(name) == key]
+    cells = _tidy(pd.Series(by_name or list(fault.loose), dtype="str").str.strip(), key)
+    found = cells[cells.isin(wanted)].unique()
+    if not len(found) and cells.str.isdecimal().any():
+        return replace(fault, is_needed=False)
+    if len(found) == 1 and key == "person_id":  # the visit is still read
+        return Fault(fault.message, {key: found[0]}, is_kept=True)
+    return Fault(fault.message, rows=fault.rows)
 
 
 def when(origin: Origin, part: pd.DataFrame, field: str) -> pd.Series:
@@ -112,7 +134,10 @@ def _parts(origin: Origin, name: str, request: Request) -> Iterator[pd.DataFrame
         for path in _files(origin.path, name):
             # The vocabularies are published with tabs and no quoting, and some names open a quote.
             quoted = not name.startswith("concept")
-            yield from read_files(path, request, ReadOptions(origin.encoding, quoted_tabs=quoted))
+            options = ReadOptions(
+                origin.encoding, quoted_tabs=quoted, keeps_damaged_rows=name in _OF_A_STAY
+            )
+            yield from read_files(path, request, options)
         return
     from fallrisk.etl.sources.database import read_database_table
 
