@@ -7,14 +7,15 @@ import sys
 from collections.abc import Iterator, Sequence
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_type_hints
 
 import typer
 from typer.core import TyperGroup
 
-from fallrisk import tables
+from fallrisk import bn, tables
 from fallrisk.cli import daily, demo, networks, profile, records, regress, training
-from fallrisk.cli.arguments import Command
+from fallrisk.cli.arguments import Command, ModelOut
+from fallrisk.cli.streams import lost_streams, watching_streams
 from fallrisk.cli.terminal import showing_progress, warn
 from fallrisk.errors import InputError
 
@@ -23,7 +24,7 @@ _OUTPUTS = {"out", "arcs_out", "log"}
 
 
 def _guarded(command: Command) -> Command:
-    """Keep a command from writing over its inputs.
+    """Keep a command from writing over its inputs, or working for a model that it cannot save.
 
     A site's own files are declared when a workflow takes it up. A command that fills a folder
     declares the names in it, so that a clash is refused before the work and not after.
@@ -36,6 +37,8 @@ def _guarded(command: Command) -> Command:
                 values = given if isinstance(given, list) else [given]
                 yield from (value for value in values if isinstance(value, Path))
 
+        if get_type_hints(command, include_extras=True).get("out") == ModelOut:
+            bn.check_model_path(arguments["out"])
         with tables.tracking_files():
             tables.declare_files(inputs=paths(set(arguments) - _OUTPUTS), outputs=paths(_OUTPUTS))
             command(**arguments)
@@ -135,9 +138,20 @@ def main(arguments: Sequence[str] | None = None) -> None:
     atexit.register(gc.freeze)
     # Or the driver prints, among a job's log lines, what is then reported properly.
     logging.getLogger("psycopg").addHandler(logging.NullHandler())
+    with watching_streams():
+        code = _exit_code(arguments)
+        for lost in lost_streams():
+            warn(f"Error: {lost}")
+        sys.exit(code or int(bool(lost_streams())))
+
+
+def _exit_code(arguments: Sequence[str] | None) -> int | str | None:
     try:
         with showing_progress():
             app(arguments, prog_name="fallrisk")
+    except SystemExit as ending:
+        return ending.code
     except (InputError, OSError) as error:
         warn(f"Error: {error}")
-        sys.exit(getattr(error, "exit_code", 1))
+        return getattr(error, "exit_code", 1)
+    return 0

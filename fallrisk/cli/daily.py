@@ -11,8 +11,9 @@ from typer import Argument, Exit, Option
 import fallrisk
 from fallrisk import scoring, tables, training, workflows
 from fallrisk.cli.arguments import At, ModelOut, OptionalTableOut, Scheduler, SiteFile
-from fallrisk.cli.log import Log, logging_to
+from fallrisk.cli.log import Log, logging_to, public_words
 from fallrisk.cli.networks import save
+from fallrisk.cli.streams import lost_streams
 from fallrisk.cli.terminal import NEEDS_A_LOOK, note, say, show, warn, write
 from fallrisk.cli.training import say_threshold
 from fallrisk.errors import InputError
@@ -70,8 +71,10 @@ def score(
             fallrisk.write_scores(scores, path)
             event("wrote", path=path)
             say(f"Wrote {path}.")
-        if not every and scores.cautions:
+        if lost_streams() or (not every and scores.cautions):
             raise Exit(NEEDS_A_LOOK)
+    if lost_streams():  # by the log's last line
+        raise Exit(NEEDS_A_LOOK)
 
 
 def _check_log(log: Path, site: Path) -> fallrisk.Site | Path:
@@ -92,7 +95,7 @@ def _report(scores: fallrisk.Scores, event: Log) -> None:
         event("feed", **feed)
     for caution, count in scores.cautions.items():
         warn(f"Caution on {count:,} scores: {caution}.")
-        event("caution", caution=str(caution), scores=count)
+        event("caution", caution=public_words(caution, count), scores=count)
     site, table = scores.site, scores.table
     scored, alerts = int(table["risk"].count()), int(table["alert"].sum())
     unscored, times = len(table) - scored, table["time"].unique()
@@ -189,7 +192,6 @@ def update(
     ] = None,
 ) -> None:
     """Make a new model from an old one and the days that it has not learned from."""
-    fallrisk.bn.check_model_path(out)
     if out.exists():
         raise InputError(f"{out} exists, and may be in use. Choose a new name.")
     new = fallrisk.update(site, model, recalibrate=recalibrate, since=since and since.date())

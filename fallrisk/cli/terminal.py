@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fallrisk import tables
+from fallrisk.cli.streams import write_line
 from fallrisk.progress import listening
 
 if TYPE_CHECKING:
@@ -19,11 +20,11 @@ NEEDS_A_LOOK = 3
 
 
 def say(text: str = "") -> None:
-    print(text, flush=True)
+    write_line(sys.stdout, "standard output", text)
 
 
 def warn(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
+    write_line(sys.stderr, "standard error", text)
 
 
 def note(notes: Iterable[str]) -> None:
@@ -47,7 +48,9 @@ def show(table: pd.DataFrame, formats: Mapping[str, str]) -> None:
         shown.add_row(*(Text("" if cell is None else format(cell, style)) for cell, style in cells))
     console = Console()
     console.width = console.width if console.is_terminal else 240
-    console.print(shown)
+    with console.capture() as captured:
+        console.print(shown)
+    say(captured.get().removesuffix("\n"))
 
 
 def write(table: pd.DataFrame, out: Path, rows: str = "rows", *, private: bool = True) -> None:
@@ -67,7 +70,7 @@ def show_or_write(summary: pd.DataFrame, out: Path | None, formats: Mapping[str,
 @contextmanager
 def showing_progress() -> Iterator[None]:
     """On a terminal, keep one line that says what is being done."""
-    if not sys.stderr.isatty():
+    if not (sys.stderr and sys.stderr.isatty()):
         yield
         return
     from rich.console import Console
@@ -76,7 +79,8 @@ def showing_progress() -> Iterator[None]:
     from rich.text import Text
 
     # Results are drawn above the line only if they go to the terminal too.
-    live = Live(console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty())
+    is_shared = bool(sys.stdout and sys.stdout.isatty())
+    live = Live(console=Console(stderr=True), transient=True, redirect_stdout=is_shared)
 
     def draw(step: str) -> None:
         live.start()
