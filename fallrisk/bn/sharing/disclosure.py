@@ -1,5 +1,6 @@
 """A copy of a model that shows no cell resting on only a few patients."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -14,18 +15,24 @@ from fallrisk.bn.model import Model
 from fallrisk.bn.network import Network, Node
 from fallrisk.bn.notices import ModelNote
 from fallrisk.bn.queries.target import Target
+from fallrisk.bn.sharing.states import SharingNote, rare_states, without_names
 from fallrisk.errors import InputError
 from fallrisk.privacy import MIN_PATIENTS, is_shareable
 
 _UNKNOWN_SPREAD = 100.0
 
 
-def shareable(model: Model, min_patients: int = MIN_PATIENTS) -> Model:
+def shareable(
+    model: Model, min_patients: int = MIN_PATIENTS, *, declared: Collection[str] = ()
+) -> Model:
     """Cells with fewer patients, or none, all read alike, and the others' counts are rounded.
 
     A parent of the logistic outcome is dropped if any of its states has too few patients with the
     event or without it, since its weights would give those counts away. Where the states have an
     order, a thin one is instead joined with its neighbours, and shares their weight.
+
+    A state that too few patients have loses its name, unless its node is among the `declared`,
+    whose states come from no record. Nothing in `about` is kept.
     """
     if not 2 <= min_patients <= MOST_PATIENTS:
         raise InputError(f"Choose a least number of patients from 2 to {MOST_PATIENTS}.")
@@ -41,6 +48,11 @@ def shareable(model: Model, min_patients: int = MIN_PATIENTS) -> Model:
         outcome = at_base_rate(network, outcome, round(Target(model).base_log_odds, 2))
         if dropped := [name for name in model.outcome.parents if name not in outcome.parents]:
             notes.append(ModelNote.WEIGHTS_WITHHELD(nodes=dropped))
+    rare = {
+        n: states for n, states in rare_states(model, min_patients).items() if n not in declared
+    }
+    if rare:
+        notes.append(SharingNote.STATES_WITHHELD(nodes=list(rare)))
     fit = replace(
         model.fit,
         cases=float(rounded(np.array(model.fit.cases), min_patients)),
@@ -48,7 +60,7 @@ def shareable(model: Model, min_patients: int = MIN_PATIENTS) -> Model:
         complete={name: round(share, 2) for name, share in model.fit.complete.items()},
         notes=tuple(map(str, notes)),
     )
-    return replace(model, network=network, outcome=outcome, fit=fit)
+    return replace(model, network=without_names(network, rare), outcome=outcome, fit=fit, about={})
 
 
 def rounded(counts: Floats, step: int) -> Floats:
@@ -83,7 +95,7 @@ def _without_thin_states(model: Model, outcome: Logistic, least: int) -> Logisti
         node = model.network[parent]
         without_event = np.reshape(np.asarray(node.patients), (-1, len(node.states))).max(axis=0)
         run = _runs(np.minimum(with_event[span], without_event), least)
-        if run.max() == len(run) - 1 or (is_ordered(node.states) and run.max() > 0):
+        if run.max() == len(run) - 1 or (_has_an_order(node) and run.max() > 0):
             kept[span], joined = True, (run[:, np.newaxis] == run) * sizes[span]
             mean[span, span] = joined / joined.sum(axis=1, keepdims=True)
             parents.append(parent)
@@ -101,6 +113,11 @@ def _without_thin_states(model: Model, outcome: Logistic, least: int) -> Logisti
         events=rounded(of_sums @ events, least),
         patients=None,
     )
+
+
+def _has_an_order(node: Node) -> bool:
+    """Wards have none, even if they are numbered."""
+    return node.input.statistic != "ward" and is_ordered(node.states)
 
 
 def _runs(patients: Floats, least: int) -> Ints:

@@ -23,8 +23,10 @@ from fallrisk.bn.logistic import Logistic, spans
 from fallrisk.bn.model import Model
 from fallrisk.bn.network import Network, Node
 from fallrisk.bn.queries.target import Target
+from fallrisk.bn.sharing.states import rare_states, without_names
 from fallrisk.compiled import one_blas_thread
 from fallrisk.errors import InputError
+from fallrisk.privacy import MIN_PATIENTS
 
 # Assumed standard deviations between sites, in log odds: of a weight, and of the base rate.
 _WEIGHTS_DIFFER, _RATES_DIFFER = 0.07, 10.0
@@ -39,6 +41,23 @@ def pool(models: Sequence[Model], prior: Model | Sequence[Model] = ()) -> Model:
     first model with it. `prior` is for the logistic outcome's weights.
     """
     models = distinct(models)
+    pooled = _pooled(models, prior)
+    return replace(pooled, network=without_names(pooled.network, _rare_in_all(models)))
+
+
+def _rare_in_all(models: Sequence[Model]) -> dict[str, set[str]]:
+    """Models that have not been shared may name a state after the cell of one patient."""
+    rare: dict[str, set[str]] = {}
+    for model in models:
+        # A site's model takes no state from the records of a few.
+        own = {} if model.about else rare_states(model, MIN_PATIENTS)
+        for name in model.network:
+            # Each state of a node that two models have is in both, so it is no one patient's.
+            rare[name] = set() if name in rare else own.get(name, set())
+    return rare
+
+
+def _pooled(models: Sequence[Model], prior: Model | Sequence[Model]) -> Model:
     inputs = {name: own for model in reversed(models) for name, own in model.inputs.items()}
     models = [_rebanded(model, inputs) for model in models]
     outcomes = [model.outcome for model in models if model.outcome]

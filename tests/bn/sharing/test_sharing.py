@@ -98,6 +98,16 @@ def test_a_weight_that_rests_on_few_fallers_is_left_out_and_named():
     assert "Too few patients for their weights to be shared: rare." in shared.notes
 
 
+@pytest.mark.parametrize(("statistic", "parents"), [("", ("place",)), ("ward", ())])
+def test_a_thin_ward_takes_no_weight_from_the_next_in_number(statistic, parents):
+    places = ["1 Surgery", "2 Oncology", "3 Stroke"]
+    cases = pd.DataFrame({"place": np.repeat(places, 200), "y": "no"})
+    cases.loc[[*range(20), 200, *range(400, 440)], "y"] = "yes"
+    inputs = {"place": bn.Input(measurement="place", statistic=statistic)}
+    structure = bn.Structure({"place": places, "y": ["no", "yes"]}, {"y": ["place"]}, inputs)
+    assert bn.shareable(bn.fit(structure, cases, outcome="y=yes")).outcome.parents == parents
+
+
 def test_a_plain_table_of_rare_events_keeps_its_rate_when_shared_and_pooled():
     truth = with_logistic(NETWORK, 7, -5.5)
     structure = arcs(*(f"{parent}>y" for parent in truth.outcome.parents[:4]))
