@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from fallrisk.errors import InputError
-from fallrisk.tables import delimited, reading
+from fallrisk.tables import formats, reading
 from tests.etl.hospitals import Maker, built, by_window
 from tests.etl.test_properties import examples
 
@@ -95,7 +95,7 @@ def test_parts_give_what_the_whole_gives(tmp_path_factory, random):
     hospital, folder = Maker(random).hospital(), tmp_path_factory.mktemp("site")
     whole = built(hospital, folder)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(delimited, "_BATCH_BYTES", 400)
+        patch.setattr(formats, "_BATCH_BYTES", 400)
         patch.setattr(reading, "PART_ROWS", 1)
         parted = built(hospital, folder)
     assert by_window(parted.table) == by_window(whole.table)
@@ -111,9 +111,13 @@ def in_files(build, *times):
     return build({"events": {"notes": {"file": "part*.csv"}}}, **files)
 
 
-def test_a_later_part_settles_the_order_of_dates(build):
-    assert in_files(build, "02/03/2015 06:30", "31/03/2015 06:30")["dizziness"] == "- yes - -"
-    assert in_files(build, "03/02/2015 06:30", "03/31/2015 06:30")["dizziness"] == "- yes - -"
+def test_later_parts_settle_the_order_of_dates(build):
+    for first, later in ("02/03/2015", "31/03/2015"), ("03/02/2015", "03/31/2015"):
+        times = [f"{day} 06:30" for day in (first, later, later)]
+        assert in_files(build, *times)["dizziness"] == "- yes - -"
+
+
+def test_parts_that_show_no_one_order_are_refused(build):
     with pytest.raises(InputError, match="Set `dates: day-first`"):
         in_files(build, "02/03/2015 06:30", "03/03/2015 06:30")
     with pytest.raises(InputError, match=r"part1\.csv, row 2: .* is not a time"):
