@@ -26,10 +26,27 @@ class TableNote(Kind):
         "{source}: `{role}` times at a change of the clocks, taken as the later: {count}."
     )
     DATES_ONLY = "{source}: `{role}` cells with only a date: {count}."
+    MANY_MIDNIGHTS = (
+        "{source}: `{role}` cells at midnight, taken as true times because another time of day is "
+        "nearly as common. If they stand for dates, export them without a time: {count}."
+    )
 
 
 class RecordNote(Kind):
     OPEN_STAYS = "{source}: stays with no discharge, taken as still open: {count}."
+    NEVER_CLOSED = (
+        "{source}: stays with no discharge and no record for weeks, whose days after their last "
+        "record are left out. Export their discharges: {count}."
+    )
+    MASKED_AGES = "{source}: ages that are masked, taken as the least they could be: {count}."
+    UNUSABLE_AGES = (
+        "{source}: ages or birth dates that cannot be true, so the age is unknown: {count}."
+    )
+    UNKNOWN_WARDS = "{source}: moves with no ward, after which the ward is unknown: {count}."
+    LOST_FALLS = (
+        "{source}: fall reports that cannot be placed in any stay, so that risks may be too low. "
+        "Check their ids and times: {count}."
+    )
     EMPTY_STOPS = "{source}: empty stops, taken as still running: {count}."
     OUTSIDE_STAY = (
         "{source}: most records are timed outside their stay; check `time` and `dates`: {count}."

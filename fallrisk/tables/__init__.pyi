@@ -50,13 +50,11 @@ from .reading import (
     read_parts as read_parts,
     read_table as read_table,
 )
-from .time_spellings import DateOrder as DateOrder
-from .times import (
+from .time_formats import (
     DateFormat as DateFormat,
     FormatEvidence as FormatEvidence,
-    Times as Times,
-    as_times as as_times,
-    read_times as read_times,
-    settle_format as settle_format,
+    settle_formats as settle_formats,
 )
+from .time_spellings import DateOrder as DateOrder
+from .times import Times as Times, as_times as as_times, read_times as read_times
 from .writing import check_table_path as check_table_path, write_table as write_table

@@ -12,7 +12,6 @@ import pyarrow.compute as pc
 
 from fallrisk.arrays import Bools, Ints
 from fallrisk.clocks import DAY, NEVER, whole_seconds
-from fallrisk.errors import InputError
 from fallrisk.tables.cells import CellError, as_text, location, shown
 
 DateOrder = Literal["day-first", "month-first"]
@@ -26,11 +25,23 @@ _SHORT_OFFSET = r"(:\d\d(?:\.\d+)? ?[+-]\d\d)$"
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 
 
+class OrderEvidence(NamedTuple):
+    """What dates such as 31/03/2015 show of the order of those such as 04/03/2015."""
+
+    votes: int = 0  # the cells that can only be day-first, less those that can only be month-first
+    doubtful: int = 0  # the cells that can be read either way
+    first_doubtful: str = ""  # its place and its text
+
+    @property
+    def order(self) -> DateOrder | None:
+        return None if not self.votes else "day-first" if self.votes > 0 else "month-first"
+
+
 class ParsedTimes(NamedTuple):
     seconds: Ints  # as on the clock, unless the cell carried an offset, which is now applied
     dated: Bools | None = None
     absolute: Bools | bool = False
-    ambiguity: InputError | None = None
+    evidence: OrderEvidence = OrderEvidence()  # none if the order was given
     order: DateOrder | None = None
 
 
@@ -46,10 +57,13 @@ def from_text(column: pd.Series, order: DateOrder | None) -> ParsedTimes:
 
 
 def _from_any_spelling(column: pd.Series, text: pa.Array, order: DateOrder | None) -> ParsedTimes:
-    def refuse(rows: Bools, fault: str) -> CellError:
+    def first_of(rows: Bools) -> str:
         row = int(rows.argmax())
         where, cell = location(column, column.index[row]), shown(column.iloc[row])
-        return CellError(f"{where}: {cell} in {column.name!r} {fault}", rows)
+        return f"{where}: {cell} in {column.name!r}"
+
+    def refuse(rows: Bools, fault: str) -> CellError:
+        return CellError(f"{first_of(rows)} {fault}", rows)
 
     text = pc.utf8_trim_whitespace(text.fill_null(""))
     text = pc.replace_substring_regex(text, _COMPACT + "$", r"\1-\2-\3 \4:\5:\6")
@@ -67,19 +81,14 @@ def _from_any_spelling(column: pd.Series, text: pa.Array, order: DateOrder | Non
     day_first = each("date", lambda one: _date(one, "day-first"))
     month_first = each("date", lambda one: _date(one, "month-first"))
     clock, offset = each("clock", _clock), each("offset", _offset)
-    # One date such as 31/03/2015 settles the order for its whole column.
-    evidence = int((month_first == _BAD).sum() - (day_first == _BAD).sum())
-    taken = order or ("day-first" if evidence > 0 else "month-first")
+    votes = int((month_first == _BAD).sum() - (day_first == _BAD).sum())
+    taken = order or ("day-first" if votes > 0 else "month-first")
     days, differing = day_first if taken == "day-first" else month_first, day_first != month_first
     if (wrong := (~blank & (days == _BAD)) | (clock == _BAD)).any():
         raise refuse(wrong, "is not a time. Write it like 2015-03-31 07:00, with a 4-digit year.")
-    ambiguity = None
-    if not order and not evidence and differing.any():
-        ambiguity = refuse(
-            differing,
-            "could have its day or its month first. Set `dates: day-first` or "
-            "`dates: month-first`, or write the year first.",
-        )
+    doubtful = differing & (day_first != _BAD) & (month_first != _BAD)
+    example = first_of(doubtful) if doubtful.any() else ""
+    evidence = OrderEvidence() if order else OrderEvidence(votes, int(doubtful.sum()), example)
     # What a spreadsheet of the other order leaves: it swaps the dates it can, and keeps the rest.
     year_first = each("date", lambda one: one[:4].isdigit()) > 0
     swappable = year_first & (pd.DatetimeIndex((days * ~blank).astype("datetime64[s]")).day <= 12)
@@ -91,7 +100,7 @@ def _from_any_spelling(column: pd.Series, text: pa.Array, order: DateOrder | Non
             "and month. Export the column again, with every date in one form.",
         )
     seconds = np.where(blank, NEVER, np.clip(days + clock - offset, -NEVER, NEVER))
-    return ParsedTimes(seconds, dated, ~local, ambiguity, taken if differing.any() else None)
+    return ParsedTimes(seconds, dated, ~local, evidence, taken if differing.any() else None)
 
 
 _BAD = -(2**62)

@@ -4,6 +4,7 @@ A hospital is a dict of settings and of tables, each a list of rows. A time cell
 (local, or with an offset), a date, or None.
 """
 
+from collections import Counter
 from datetime import UTC, date, datetime, time, timedelta
 from itertools import pairwise
 from typing import NamedTuple
@@ -85,18 +86,30 @@ def span(cell, zone):
     return Span(moment, moment)
 
 
+def are_dates(midnights, minutes):
+    if not minutes:
+        return True
+    cells = midnights + minutes.total()
+    seen, due = midnights / cells, 1.5 * max(max(minutes.values()) - 1, 0.25) / cells
+    if seen <= due:
+        return False
+    return (due / seen) ** midnights * ((1 - due) / (1 - seen)) ** minutes.total() < 0.01
+
+
 def read(rows, zone):
-    """Rows with a span for each time. In a column of nearly all midnights, those are dates."""
+    """Rows with a span for each time. Midnights far beyond chance are dates."""
     rows = [dict(row) for row in rows]
     for column in {name for row in rows for name, cell in row.items() if isinstance(cell, date)}:
-        timed, midnights = [row for row in rows if row[column]], []
+        timed, midnights, minutes = [row for row in rows if row[column]], [], Counter()
         for row in timed:
             cell = row[column]
             local = on_the_clock(cell, zone) if getattr(cell, "tzinfo", None) else cell
-            if not isinstance(local, datetime) or local.time() == time():
+            if isinstance(local, datetime) and local.time() == time():
                 midnights.append((row, local))
+            elif isinstance(local, datetime):
+                minutes[local.hour, local.minute] += 1
             row[column] = span(cell, zone)
-        if len(midnights) > 0.75 * len(timed):
+        if are_dates(len(midnights), minutes):
             for row, day in midnights:
                 row[column] = whole_day(day, zone)
     return rows
@@ -355,13 +368,27 @@ class Naive:
             )
         )
 
+    def place(self, row):
+        """The stay that a report names if that was open, or else its patient's last that was."""
+
+        def was_open(stay):
+            begun = last_moment(row["time"]) >= stay["admitted"].start
+            return begun and first_moment(row["time"]) <= stay["out"]
+
+        if not (named := self.stays.get(row["stay"])) or was_open(named):
+            return named
+        others = [stay for stay in self.same_patient(named) if was_open(stay)]
+        return max(others, key=lambda stay: (stay["admitted"].start, stay["stay"]), default=None)
+
+    def same_patient(self, stay):
+        return [other for other in self.stays.values() if other["patient"] == stay["patient"]]
+
     def reports(self, stay):
         return [
             row | {"source": source}
             for source in REPORTS
-            for row in self.of(source, stay)
-            if last_moment(row["time"]) >= stay["admitted"].start
-            and first_moment(row["time"]) <= stay["out"]
+            for row in self.tables[source]
+            if self.place(row) is stay
         ]
 
     def earlier_fall(self, stay, t):
@@ -411,8 +438,11 @@ class Naive:
             return None
         if any(t < fall["time"] <= end and fall["reported"] for fall in falls):
             return "yes"
-        spans = [fall["span"] for fall in falls if fall["span"].start != fall["span"].end]
-        if any(t < last_moment(day) and day.start < end for day in spans):
+        spans = [fall["span"] for other in self.same_patient(stay) for fall in self.falls(other)]
+        if any(t < last_moment(span) and first_moment(span) <= end for span in spans):
+            return None
+        named = [row for source in REPORTS for row in self.of(source, stay)]
+        if any(not row["retracted"] and not self.place(row) for row in named):
             return None
         return "no" if self.on_wards(self.path(stay), complete["wards"], t, end - SECOND) else None
 

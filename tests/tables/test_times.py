@@ -66,15 +66,17 @@ def test_placeholders_are_empty(cell):
     assert list(read("2015-03-31 07:00", cell).end) == [utc("2015-03-31 07:00"), NEVER]
 
 
-def test_one_date_settles_the_order_of_its_column():
-    assert read("04/03/2015", "31/03/2015").start[0] == utc("2015-03-04")
-    assert read("04/03/2015", "03/31/2015").start[0] == utc("2015-04-03")
+def test_some_dates_settle_the_order_of_their_column():
+    assert read("04/03/2015", "30/03/2015", "31/03/2015").start[0] == utc("2015-03-04")
+    assert read("04/03/2015", "03/30/2015", "03/31/2015").start[0] == utc("2015-04-03")
 
 
 @pytest.mark.parametrize(
     ("cells", "order", "message"),
     [
         (["03/03/2015", "04/03/2015"], None, "row 1: .*day or its month first"),
+        (["04/03/2015", "31/03/2015"], None, "row 0: .*too few other dates"),
+        (["04/03/2015"] * 100 + ["03/31/2015"] * 3, None, "too few other dates"),
         (["31/03/2015", "03/31/2015"], None, "is not a time"),
         (["03/31/2015"], "day-first", "is not a time"),
         (["31/03/2015", "2015-04-03", None], "day-first", "row 1: .*may have swapped"),
@@ -83,6 +85,27 @@ def test_one_date_settles_the_order_of_its_column():
 def test_the_order_is_never_guessed(cells, order, message):
     with pytest.raises(InputError, match=message):
         read(*cells, order=order)
+
+
+SCATTERED = [f"{n // 60:02}:{n % 60:02}" for n in range(1, 1440, 7)]
+
+
+@pytest.mark.parametrize(
+    ("midnights", "others", "are_dates"),
+    [
+        (1, [], True),
+        (7, SCATTERED[:3], True),
+        (500, SCATTERED, True),
+        (10, SCATTERED, True),
+        (1, SCATTERED[:3], False),
+        (2, SCATTERED, False),
+        (50, ["06:00", "12:00", "18:00"] * 45, False),
+        (500, ["12:00"] * 480, False),
+    ],
+)
+def test_midnights_beyond_chance_are_dates(midnights, others, are_dates):
+    times = read(*(f"2015-03-31 {clock}" for clock in ["00:00"] * midnights + others))
+    assert list(times.end - times.start) == [DAY * are_dates] * midnights + [0] * len(others)
 
 
 def test_a_date_lasts_as_long_as_its_day():

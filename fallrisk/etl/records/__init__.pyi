@@ -1,5 +1,6 @@
 from .event_rows import EventRows as EventRows, Timing as Timing
 from .events import Feed as Feed, Findings as Findings, Part as Part, read_feed as read_feed
+from .fall_placement import LostReports as LostReports
 from .falls import INJURIES as INJURIES, FallRecords as FallRecords
 from .observations import (
     Measurement as Measurement,

@@ -7,25 +7,27 @@ from typing import Any, NamedTuple, get_args
 import numpy as np
 import pandas as pd
 
-from fallrisk.arrays import Bools, Ints
+from fallrisk.arrays import Ints
 from fallrisk.clocks import NEVER, seconds
 from fallrisk.errors import InputError, listing
-from fallrisk.etl.notices import RowFault
+from fallrisk.etl.notices import RecordNote
 from fallrisk.etl.records.events import Findings
-from fallrisk.etl.records.stay_linkage import find_stays
+from fallrisk.etl.records.fall_placement import LostReports, in_each_stay, place_reports
 from fallrisk.etl.records.stays import Stays
 from fallrisk.etl.rows import Account, RowDispositions, Rows, read_whole
 from fallrisk.etl.site import Falls, Injury, Site
 from fallrisk.tables import normalize_text, shown
 
 INJURIES: tuple[str, ...] = get_args(Injury)
-_FEW_OUTSIDE_STAY = 10
 
 
 class FallRecords(NamedTuple):
     reports: Findings  # each as it came, for what was known at a time
     # Each fall once: stay, start, end (later than start if only a date is known), injury.
     falls: pd.DataFrame
+    # stay, start, end: the spans, ends included, in which the patient fell or may have.
+    doubts: pd.DataFrame
+    lost: dict[str, LostReports]  # by source
 
 
 @dataclass
@@ -38,14 +40,14 @@ class _Fall:
 
 
 def read_falls(site: Site, settings: Falls, stays: Stays, account: Account) -> FallRecords:
-    tables, dispositions = [], {}
+    tables, dispositions, placements = [], {}, {}
     for name, table in settings.reports.items():
         rows = read_whole(stays.source(site, table, "fall reports", name), account)
-        stay, (start, end, _) = find_stays(rows, stays), rows.times("time")
-        rows.set_aside(start == NEVER, RowFault.NO_TIME)
-        dated = start < end
-        early, late = end - dated < stays.earliest[stay], start + dated > stays.discharged[stay]
-        _set_aside_outside_stay(rows, early | late)
+        placements[name] = place_reports(rows, table, settings, stays)
+        if not stays.scope.skip_bad_rows:  # scoring has no use for labels
+            rows.note(RecordNote.LOST_FALLS, placements[name].lost.lost)
+        stay = placements[name].stay
+        start, end, _ = rows.times("time")
         report = {"stay": stay, "start": start, "end": end, "known": rows.known(end)}
         report["withdrawn"] = rows.times("retracted").end
         report["injury"] = _injuries(rows, table.injury_levels)
@@ -54,9 +56,10 @@ def read_falls(site: Site, settings: Falls, stays: Stays, account: Account) -> F
         dispositions[name] = rows.dispositions
     reports = pd.concat(tables).rename_axis("row").reset_index()
     standing = reports[reports["withdrawn"] == NEVER]
-    return FallRecords(
-        _as_findings(reports), _merged(standing, seconds(settings.merge_within), dispositions)
-    )
+    falls = _merged(standing, seconds(settings.merge_within), dispositions)
+    doubts = _doubts(falls, [placed.doubts for placed in placements.values()], stays)
+    lost = {name: placed.lost for name, placed in placements.items()}
+    return FallRecords(_as_findings(reports), falls, doubts, lost)
 
 
 def _as_findings(reports: pd.DataFrame) -> Findings:
@@ -66,18 +69,12 @@ def _as_findings(reports: pd.DataFrame) -> Findings:
     return Findings(**columns)
 
 
-def _set_aside_outside_stay(rows: Rows, outside: Bools) -> None:
-    outside_stay, reports = (
-        int((outside & rows.kept).sum()),
-        int(rows.kept.sum()),
-    )
-    if outside_stay > max(_FEW_OUTSIDE_STAY, reports / 2):
-        raise InputError(
-            f"{rows.location(int((outside & rows.kept).argmax()))}: {outside_stay:,} of "
-            f"{reports:,} reports are timed outside their stay. Check its `time`, `stay` and "
-            "`dates`."
-        )
-    rows.set_aside(outside, RowFault.OUTSIDE_STAY)
+def _doubts(falls: pd.DataFrame, unplaced: list[pd.DataFrame], stays: Stays) -> pd.DataFrame:
+    """A fall counts in one stay. The patient's other stays at that time cannot say `no`."""
+    dated = falls["start"] < falls["end"]
+    spans = pd.DataFrame({"start": falls["start"] + dated, "end": falls["end"] - dated})
+    spans["patient"] = stays.patient.codes[falls["stay"]]
+    return pd.concat([in_each_stay(spans, stays), *unplaced], ignore_index=True).astype(np.int64)
 
 
 def _injuries(rows: Rows, local: Mapping[str, str]) -> Ints:

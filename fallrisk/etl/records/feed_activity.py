@@ -21,6 +21,7 @@ class PartActivity(NamedTuple):
     record_times: Ints
     stays: Ints
     first_known: Ints  # of each of those stays
+    last_known: Ints
     earliest_codes: dict[tuple[str, str], int]
     first_mapped: int
 
@@ -29,11 +30,13 @@ class FeedActivity(NamedTuple):
     # Times that a record became known, in order. Those that cannot end a silence are left out.
     record_times: Ints
     first_known: Ints  # by stay
+    last_known: Ints  # by stay, or -NEVER
     unmapped_span: tuple[int, int]  # while it had many codes, and none that the map knows
 
 
 def part_activity(stay: Ints, codes: Codes, known: Ints, covers: Coverage | None) -> PartActivity:
     by_stay = _earliest(stay, int(stay.max(initial=0)) + 1, known)
+    latest = -_earliest(stay, len(by_stay), np.where(known < NEVER, -known, NEVER))
     by_code = _earliest(codes.of_row, len(codes.code), known)
     stays, early = np.flatnonzero(by_stay < NEVER), np.argsort(by_code)[:_MANY_CODES]
     watched = covers and covers.silence != "any" and seconds(covers.silence)
@@ -41,6 +44,7 @@ def part_activity(stay: Ints, codes: Codes, known: Ints, covers: Coverage | None
         _ends_of_spans(known, watched) if watched else np.empty(0, dtype=np.int64),
         stays.astype(np.int32),
         by_stay[stays],
+        latest[stays],
         {(codes.systems[codes.system[n]], codes.code[n]): by_code[n] for n in early},
         int(by_code[codes.kind >= 0].min(initial=NEVER)),
     )
@@ -48,14 +52,16 @@ def part_activity(stay: Ints, codes: Codes, known: Ints, covers: Coverage | None
 
 def feed_activity(parts: Sequence[PartActivity], stay_count: int) -> FeedActivity:
     first_known = np.full(stay_count, NEVER)
+    last_known = np.full(stay_count, -NEVER)
     first_seen: dict[tuple[str, str], int] = {}
     for part in parts:
         first_known[part.stays] = np.minimum(first_known[part.stays], part.first_known)
+        last_known[part.stays] = np.maximum(last_known[part.stays], part.last_known)
         first_seen |= {c: min(t, first_seen.get(c, t)) for c, t in part.earliest_codes.items()}
     many = sorted([*first_seen.values(), *[NEVER] * _MANY_CODES])[_MANY_CODES - 1]
     record_times = np.unique(np.concatenate([part.record_times for part in parts]))
     return FeedActivity(
-        record_times, first_known, (int(many), min(part.first_mapped for part in parts))
+        record_times, first_known, last_known, (int(many), min(part.first_mapped for part in parts))
     )
 
 

@@ -23,19 +23,27 @@ class UnmatchedIds(NamedTuple):
     people: int = 0  # counted only if bad rows are skipped
 
 
-def find_stays(rows: Rows, stays: Stays) -> Ints:
+def find_stays(rows: Rows, stays: Stays, by_patient: Bools | None = None) -> Ints:
     """The stay of each row of a whole table. Rows that have none get -1, and are set aside."""
     # FHIR often names a stay's location with no period, which says nothing of a move.
     if not (rows.source.kind == "transfers" and rows.source.table.view):
         rows.flag_stays(rows.timeless() & rows.kept)
-    stay, unmatched = match_stays(rows, stays)
+    stay, unmatched = match_stays(rows, stays, by_patient)
     check_unmatched(rows.source, stays, [unmatched])
     return stay
 
 
-def match_stays(rows: Rows, stays: Stays) -> tuple[Ints, UnmatchedIds]:
-    """As `find_stays`, for a part. A row with no stay id goes by its patient and its time."""
+def match_stays(
+    rows: Rows, stays: Stays, by_patient: Bools | None = None
+) -> tuple[Ints, UnmatchedIds]:
+    """As `find_stays`, for a part.
+
+    A row goes by its patient and its time if it has no stay id, or is among those `by_patient`.
+    """
     ids = rows.text("stay")
+    if by_patient is not None:
+        ids = ids.copy()
+        ids[by_patient] = np.nan
     stay, unknown = _look_up(rows, "stay", ids, stays.ids, stays.listed["stay"])
     has_no_id = ids.codes < 0
     if rows.has("patient"):
@@ -43,7 +51,8 @@ def match_stays(rows: Rows, stays: Stays) -> tuple[Ints, UnmatchedIds]:
         patients[~has_no_id] = np.nan
         known = stays.patient.categories
         patient, unlisted = _look_up(rows, "patient", patients, known, stays.listed["patient"])
-        stay = np.where(has_no_id, _spanning(rows, patient, stays), stay)
+        start, end, _ = rows.times("time")
+        stay = np.where(has_no_id, stay_at(patient, start, end, stays), stay)
         rows.set_aside((patient >= 0) & (stay < 0), "its patient was not in at its time")
         has_no_id, unknown = has_no_id & (patients.codes < 0), unknown | unlisted
     rows.set_aside(has_no_id, "it has no stay id")
@@ -114,12 +123,21 @@ def _check_spaces(rows: Rows, role: str) -> None:
             )
 
 
-def _spanning(rows: Rows, patient: Ints, stays: Stays) -> Ints:
-    """The patient's stay that was last to begin by each row's time, unless it was over."""
-    start, end, _ = rows.times("time")
+def stay_at(patient: Ints, start: Ints, end: Ints, stays: Stays) -> Ints:
+    """Of each patient's stays that were open at that time or on that date, the last to begin."""
     begins = keyed(stays.patient.codes, stays.earliest)
     order = np.argsort(begins, kind="stable")
-    last = np.searchsorted(begins[order], keyed(patient, end - (start < end)), side="right") - 1
-    stay = order[last].astype(np.int32)
-    spans = (last >= 0) & (stays.patient.codes[stay] == patient) & (start <= stays.discharged[stay])
-    return np.where(spans & (start < NEVER), stay, -1)
+    place = np.searchsorted(begins[order], keyed(patient, end - (start < end)), side="right") - 1
+    found = np.full(len(patient), -1, dtype=np.int32)
+    # One stay may lie inside another, so look back for as long as an earlier one may be open.
+    last_out = np.maximum.accumulate(keyed(stays.patient.codes, stays.discharged)[order])
+    moment = keyed(patient, start)
+    seeking = np.flatnonzero((patient >= 0) & (start < NEVER) & (place >= 0))
+    seeking = seeking[last_out[place[seeking]] >= moment[seeking]]
+    while len(seeking):
+        stay = order[place[seeking]]
+        is_open = start[seeking] <= stays.discharged[stay]
+        found[seeking[is_open]] = stay[is_open]
+        seeking = seeking[~is_open]
+        place[seeking] -= 1
+    return found

@@ -9,14 +9,14 @@ from fallrisk.arrays import Bools, Floats, Ints
 from fallrisk.clocks import DAY, NEVER, as_local
 from fallrisk.errors import InputError
 from fallrisk.etl.notices import RecordNote, RowFault
+from fallrisk.etl.records.ages import OLDEST, read_ages
 from fallrisk.etl.rows import EVERYTHING, Account, RowDispositions, Rows, Scope, Source, read_whole
 from fallrisk.etl.site import STAYS, AnyTable, EventTable, Site
 from fallrisk.etl.sources import Request
-from fallrisk.tables import as_text
+from fallrisk.tables import DateOrder, as_text
 
 LONGEST_STAY_YEARS = 10
 LONGEST_STAY = LONGEST_STAY_YEARS * 366 * DAY
-OLDEST = 130
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,8 @@ class Stays:
     admitted: Ints
     earliest: Ints  # before `admitted` where the admission has only a date
     discharged: Ints  # NEVER while the patient is in
+    # When a stay that was never closed probably ended, or else NEVER. `read_records` sets it.
+    presumed_end: Ints
     ward: pd.Categorical
     department: pd.Categorical
     born: Ints
@@ -46,6 +48,7 @@ class Stays:
     unusable: pd.DataFrame
     scope: Scope
     needed: Request  # of the other tables
+    date_order: DateOrder | None  # if the table's dates show one
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -53,7 +56,7 @@ class Stays:
     def source(self, site: Site, table: AnyTable, kind: str, name: str) -> Source:
         """A table about these stays. Later falls and transfers are needed too, for the labels."""
         needed = self.needed if isinstance(table, EventTable) else Request(among=self.needed.among)
-        return Source(site, table, kind, name, self.scope, needed)
+        return Source(site, table, kind, name, self.scope, needed, self.date_order)
 
     def age(self, stay: Ints, time: Ints, zone: str) -> Floats:
         """Completed years at these times, or NaN."""
@@ -69,13 +72,13 @@ def read_stays(site: Site, account: Account, scope: Scope = EVERYTHING) -> Stays
     rows = read_whole(source, account)
     ids, patient = rows.text("stay"), rows.text("patient")
     (earliest, admitted, _), discharged = rows.times("admitted"), rows.times("discharged").end
-    ward, department, born = rows.text("ward"), rows.text("department"), rows.times("born").start
-    age = rows.numbers("age")
+    ward, department = rows.text("ward"), rows.text("department")
+    ages = read_ages(rows, admitted)
     facts = {name: as_text(rows.column(name)) for name in site.settings.stays.facts}
     died, resuscitated = rows.flags("died"), rows.flags("resuscitated")
 
     rows.set_aside(ids.codes < 0, "it has no stay id")
-    content = [ids, patient, earliest, admitted, discharged, ward, department, born, age]
+    content = [ids, patient, earliest, admitted, discharged, ward, department, *ages]
     content += [died, resuscitated, *facts.values()]
     distinct = pd.DataFrame(dict(enumerate(content)))[rows.kept].drop_duplicates()
     rows.dispositions.keep_only(distinct.index.to_numpy(), RowFault.REPEATED)
@@ -103,16 +106,19 @@ def read_stays(site: Site, account: Account, scope: Scope = EVERYTHING) -> Stays
     names = pd.Index(ids[kept], dtype="str")
     kept, names = kept[order := names.argsort()], names[order]
     rows.note(RecordNote.OPEN_STAYS, (discharged[kept] == NEVER).sum())
+    rows.note(RecordNote.MASKED_AGES, ages.masked[kept].sum())
+    rows.note(RecordNote.UNUSABLE_AGES, ages.unusable[kept].sum())
     return Stays(
         ids=names,
         patient=patient[kept].reorder_categories(patient.categories.sort_values()),
         admitted=admitted[kept],
         earliest=earliest[kept],
         discharged=discharged[kept],
+        presumed_end=np.full(len(kept), NEVER),
         ward=ward[kept],
         department=department[kept],
-        born=born[kept],
-        age_on_admission=age[kept],
+        born=ages.born[kept],
+        age_on_admission=ages.on_admission[kept],
         facts={name: cells[kept] for name, cells in facts.items()},
         died=died[kept],
         resuscitated=resuscitated[kept],
@@ -123,6 +129,7 @@ def read_stays(site: Site, account: Account, scope: Scope = EVERYTHING) -> Stays
         unusable=unusable,
         scope=scope,
         needed=scope.of_records(names, patient[kept], admitted[kept], discharged[kept]),
+        date_order=next(filter(None, (e.assumed.order for e in rows.evidence.values())), None),
     )
 
 

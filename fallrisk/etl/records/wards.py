@@ -13,9 +13,11 @@ from fallrisk.errors import InputError, listing
 from fallrisk.etl.notices import RecordNote, RowFault
 from fallrisk.etl.records.stay_linkage import find_stays
 from fallrisk.etl.records.stays import Stays
-from fallrisk.etl.rows import Account, read_whole
+from fallrisk.etl.rows import Account, Rows, read_whole
 from fallrisk.etl.site import TRANSFERS, Site
 from fallrisk.tables import absent_from, is_among, normalize_text
+
+_HOUR = 3600
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,9 @@ class WardTimeline:
     def moved(self, stay: Ints, start: Ints, end: Ints) -> Bools:
         """Whether the patient went from one ward to another after start, and by end."""
         ward = self.ward.codes
-        moves = np.append(0, np.cumsum((ward[1:] != ward[:-1]) & (ward[:-1] >= 0)))
+        # Where `stays` names no ward, the first transfer only says where the patient is.
+        was_placed = (ward >= 0) | (self.starts > -NEVER)
+        moves = np.append(0, np.cumsum((ward[1:] != ward[:-1]) & was_placed[:-1]))
         moved: Bools = moves[self.spell(stay, end)] > moves[self.spell(stay, start)]
         return moved
 
@@ -65,7 +69,7 @@ def read_wards(site: Site, stays: Stays, account: Account) -> Wards:
         rows, is_filtered = read_whole(source, account), source.is_filtered
         stay, time, ward = find_stays(rows, stays), rows.times("time").end, rows.text("ward")
         rows.set_aside(time == NEVER, RowFault.NO_TIME)
-        rows.set_aside(ward.codes < 0, "it has no ward")
+        rows.note(RecordNote.UNKNOWN_WARDS, _moves_to_nowhere(rows, stay, time, stays))
         moves = pd.DataFrame({"ward": ward, "department": rows.text("department")}, dtype="str")
         moves = moves.assign(stay=stay, time=time, known=rows.known(time))
         spells = pd.concat([spells, moves[rows.kept]])
@@ -73,8 +77,16 @@ def read_wards(site: Site, stays: Stays, account: Account) -> Wards:
     if not (is_filtered and stays.scope.is_short):
         _check_wards(site, set(spells["ward"].dropna()), account)
         _check_departments(site, set(spells["department"].dropna()), account)
-    spells = spells.sort_values(["stay", "time", "known", "ward", "department"], ignore_index=True)
+    # Of two moves at one time the last counts, so one that names its ward goes last.
+    order = ["stay", "time", "known", "ward", "department"]
+    spells = spells.sort_values(order, na_position="first", ignore_index=True)
     return Wards(_timeline(spells, "time"), _timeline(spells, "known"), int(spells["known"].max()))
+
+
+def _moves_to_nowhere(rows: Rows, stay: Ints, time: Ints, stays: Stays) -> int:
+    """Many exports write a discharge as a transfer with no ward, and that is no fault."""
+    is_still_in = stays.discharged[stay] - time > _HOUR
+    return int((rows.kept & (rows.text("ward").codes < 0) & is_still_in).sum())
 
 
 def _timeline(spells: pd.DataFrame, clock: str) -> WardTimeline:

@@ -19,7 +19,7 @@ from fallrisk.tables import (
     location,
     normalize_text,
     provenance,
-    settle_format,
+    settle_formats,
     with_provenance,
 )
 
@@ -88,9 +88,14 @@ def _check_whole_table(
     for name, values in keep.items():
         if unmatched := [v for v in values if not any(v in p.keep_cells[name] for p in parts)]:
             account.note(TableNote.KEEP_UNMATCHED(source.name, column=name, values=unmatched))
-    return {
-        role: settle_format([part.evidence[role] for part in parts]) for role in parts[0].evidence
+    columns = {
+        role: FormatEvidence.joined([part.evidence[role] for part in parts])
+        for role in parts[0].evidence
     }
+    for role, (clocks, *_) in columns.items():
+        if role != "born" and clocks.has_doubtful_midnights:
+            account.note(TableNote.MANY_MIDNIGHTS(source.name, clocks.midnights, role=role))
+    return settle_formats(columns, source.order_of_stays, vouching=source.kind == "stays")
 
 
 def _joined(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:

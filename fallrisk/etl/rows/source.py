@@ -40,6 +40,8 @@ class Source:
     needed: Request
     # Filled before the last part is given, so that some part is sure to account for it.
     _skipped: deque[Skipped] = field(default_factory=deque, init=False, compare=False)
+    # The order of the dates in `stays`, which a column with little evidence of its own must share.
+    order_of_stays: DateOrder | None = None
 
     @cached_property
     def roles(self) -> dict[str, str]:

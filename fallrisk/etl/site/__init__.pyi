@@ -12,6 +12,7 @@ from .tables import (
     AnyTable as AnyTable,
     Coverage as Coverage,
     EventTable as EventTable,
+    FallTable as FallTable,
     Injury as Injury,
     Period as Period,
     StayTable as StayTable,

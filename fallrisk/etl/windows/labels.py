@@ -44,7 +44,8 @@ def label(records: SiteRecords, times: PredictionTimes, account: Account) -> Lab
     # A fall where reports are complete stands even if it sent the patient to another ward.
     on_ward = wards.always_on(reporting.wards, stay, time - 1, time - 1)
     fell = _any_within(times, stay[on_ward], time[on_ward], time[on_ward])
-    may_have = _any_within(times, stay, time, end - dated)
+    doubts = records.falls.doubts
+    may_have = _any_within(times, *(doubts[c].to_numpy() for c in ("stay", "start", "end")))
     fall = np.select([~in_period, fell, watched & ~may_have], [-1, 1, 0], -1)
 
     dispositions = account.open("falls", "all reports", len(falls))
