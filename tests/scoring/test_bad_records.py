@@ -190,7 +190,10 @@ def test_a_file_that_ends_inside_a_row_may_have_lost_anybodys(damaged):
     assert marked(damaged("notes", NOTES.encode() + b"s1,BZ")) == ["s1", "s2"]
 
 
-@pytest.mark.parametrize("content", [None, b"", b"<html>Try later</html>\n", b"\x89\xff\0\1"])
+@pytest.mark.parametrize(
+    "content",
+    [None, b"", b"stay,when\ns1,2015-03-01 12:00\n", b"<html>Try later</html>\n", b"\x89\xff\0\1"],
+)
 @pytest.mark.parametrize(
     ("name", "concept"),
     [("notes", "benzodiazepine"), ("falls", "earlier_fall"), ("transfers", "transferred")],

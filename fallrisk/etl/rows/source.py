@@ -120,9 +120,10 @@ class Source:
     def _parts(self) -> Iterator[pd.DataFrame]:
         facts = self.table.facts if isinstance(self.table, StayTable) else ()
         columns = [*self._own_roles.values(), *self.table.keep, *facts]
+        items = [item for item in self._items if item != sources.ALL_OTHERS]
         request = replace(
             self.needed.translated(self._own_roles),
-            columns=columns + [item for item in self._items if item != sources.ALL_OTHERS],
+            columns=columns + items,
             every_column=sources.ALL_OTHERS in self._items,
         )
         announce(f"Reading {self.name}")
@@ -134,6 +135,10 @@ class Source:
                     f"{location(part)}: none of the columns {listing(columns)} is there. "
                     f"Check that it has a header row, and the names in {self.site.path.name}."
                 )
+            absent = [c for c in (*columns, *items) if find_column(part, c) is None]
+            if absent and self.scope.skip_bad_rows and not self._lists_stays:
+                # Raised here, it costs only this source. Later, it would stop the run.
+                raise PublicError(f"{location(part)}: there is no column {listing(absent)}.")
             yield from sources.lengthened(part, self._items, columns) if self._items else [part]
             announce(f"Reading {self.name}: {(count := count + len(part)):,} rows")
 
