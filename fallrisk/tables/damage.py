@@ -58,18 +58,24 @@ def may_be_damaged(batch: pa.RecordBatch, layout: Layout) -> bool:
 
 
 def _may_hold_rows(spanning: pa.RecordBatch, layout: Layout) -> bool:
+    # A row that is cut off inside its first cell takes only that cell of the next.
+    if pc.any(pc.match_substring_regex(spanning.columns[0], r'[\r\n].*"$')).as_py():
+        return True
     rows = pc.binary_join_element_wise(*spanning.columns, layout.separator, null_handling="replace")
     later_lines = pc.list_flatten(pc.list_slice(pc.split_pattern_regex(rows, r"[\r\n]"), 1))
     most = pc.max(pc.count_substring(later_lines, layout.separator)).as_py() or 0
     return most >= layout.width - 1
 
 
-def records(lines: Iterator[str], layout: Layout) -> Iterator[Record]:
-    """After an unclosed quotation mark, reading starts afresh on the next line."""
-    put_back: deque[str] = deque()
+def records(lines: list[str], later: Iterator[str], layout: Layout) -> Iterator[Record]:
+    """The records that start in these lines. A quotation may run on into the later ones.
+
+    After an unclosed quotation mark, reading starts afresh on the next line.
+    """
+    waiting = deque(lines)
 
     def take() -> str:
-        return put_back.popleft() if put_back else next(lines, "")
+        return waiting.popleft() if waiting else next(later, "")
 
     def from_first(taken: list[str]) -> Iterator[str]:
         yield taken[0]
@@ -78,7 +84,8 @@ def records(lines: Iterator[str], layout: Layout) -> Iterator[Record]:
             yield line
         taken.append("")  # the file ended inside the quotation
 
-    for line in iter(take, ""):
+    while waiting:
+        line = waiting.popleft()
         if not (layout.is_quoted and '"' in line):
             text = line.rstrip("\r\n")
             yield _checked(text.split(layout.separator) if text else [], line, layout)
@@ -91,7 +98,7 @@ def records(lines: Iterator[str], layout: Layout) -> Iterator[Record]:
         elif len(cells) == layout.width and not _are_rows(taken, layout):
             yield _checked(cells, "".join(taken), layout)
         else:
-            put_back.extendleft(filter(None, reversed(taken[1:])))
+            waiting.extendleft(filter(None, reversed(taken[1:])))
             before, _, after = line.rpartition('"')
             cells = _split((before + after).rstrip("\r\n"), layout)
             yield Record(cells, Damage.OPEN_QUOTE, not line.endswith(_ENDS))

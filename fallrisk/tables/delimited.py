@@ -1,4 +1,4 @@
-"""The rows of a CSV file as batches of text: by Arrow, and from any damage on, by line."""
+"""The rows of a CSV file as batches of text: by Arrow, and around any damage, by line."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TextIO
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 
 from fallrisk.confidential import PublicError
@@ -20,7 +19,7 @@ from fallrisk.tables.streams import lines_of, not_in_encoding, open_bytes, open_
 MOST_DAMAGED_ROWS = 10_000
 _LONGEST_ID = 64
 _BATCH_BYTES = 2**24
-_BATCH_ROWS = 2**14
+_BATCH_LINES = 2**13
 
 
 @dataclass(frozen=True)
@@ -32,8 +31,8 @@ class DelimitedFile:
     is_quoted: bool
     skips_empty_lines: bool
     keeps_damaged_rows: bool
-    # The rows skipped so far. Each is left as an empty row, so that the rest keep their numbers.
-    skipped: list[int] = field(default_factory=list)
+    # The rows so far. One that is not kept is left empty, so that the rest keep their numbers.
+    damaged: list[int] = field(default_factory=list)
 
     @property
     def _layout(self) -> Layout:
@@ -42,28 +41,26 @@ class DelimitedFile:
     def batches(self) -> Iterator[pa.RecordBatch]:
         given = 0
         with suppress(pa.ArrowInvalid, UnicodeError, OSError):
-            for batch in self._by_arrow():
+            options = self._options(self.header.line, self.encoding)
+            for batch in pyarrow.csv.open_csv(open_bytes(self.path), *options):
                 if may_be_damaged(batch, self._layout):
                     break
                 given += len(batch)
                 yield batch.rename_columns(self.schema.names)
             else:
                 return
-        with open_text(self.path, self.encoding) as text:
-            rows = self._by_line(text, given)
-            while some := list(islice(rows, _BATCH_ROWS)):
-                columns = [pa.array(cells, pa.string()) for cells in zip(*some, strict=True)]
-                filled = [pc.if_else(pc.equal(cells, ""), None, cells) for cells in columns]
-                yield pa.record_batch(filled, self.schema)
+        for batch in self._carefully():
+            if given < len(batch):
+                yield batch.slice(given)
+            given = max(given - len(batch), 0)
 
-    def _by_arrow(self) -> Iterator[pa.RecordBatch]:
+    def _options(self, skipped_lines: int, encoding: str) -> tuple[object, object, object]:
         positions = [str(position) for position in range(len(self.schema))]
-        yield from pyarrow.csv.open_csv(
-            open_bytes(self.path),
+        return (
             pyarrow.csv.ReadOptions(
-                skip_rows=self.header.line,
+                skip_rows=skipped_lines,
                 column_names=positions,
-                encoding=self.encoding,
+                encoding=encoding,
                 block_size=_BATCH_BYTES,
                 use_threads=False,
             ),
@@ -80,31 +77,55 @@ class DelimitedFile:
             ),
         )
 
-    def _by_line(self, text: TextIO, given: int) -> Iterator[list[str]]:
-        """The rows after those that have been given."""
-        found = records(islice(lines_of(text), self.header.line, None), self._layout)
-        if self.skips_empty_lines:
-            found = (record for record in found if record.cells)
-        empty, damaged = [""] * len(self.schema), 0
-        row = self.header.line + given
+    def _carefully(self) -> Iterator[pa.RecordBatch]:
+        """All rows, some lines at a time. Only the lines around damage are read in Python."""
+        row = self.header.line + 1
+        with open_text(self.path, self.encoding) as text:
+            lines = islice(self._up_to_any_cut(text), self.header.line, None)
+            while some := list(islice(lines, _BATCH_LINES)):
+                for batch in self._if_sound(some) or [self._by_line(some, lines, row)]:
+                    row += len(batch)
+                    yield batch
+
+    def _up_to_any_cut(self, text: TextIO) -> Iterator[str]:
+        whole = 0
         try:
-            for record in islice(found, given, None):
-                row += 1
-                if not record.damage:
-                    yield record.cells or empty
-                    continue
-                fault = self._fault(record, row)
-                if (damaged := damaged + 1) > MOST_DAMAGED_ROWS:
-                    raise PublicError(f"{fault.message} Over {MOST_DAMAGED_ROWS:,} are faulty.")
-                skip_or_refuse(fault)
-                if fault.is_kept:
-                    yield _readable(record)
-                else:
-                    self.skipped.append(row)
-                    yield empty
+            for line in lines_of(text):
+                whole += 1
+                yield line
         except OSError:
-            message = f"{self.path}, row {row + 1}: the file is cut off or corrupt from about here."
+            message = (
+                f"{self.path}, row {whole + 1}: the file is cut off or corrupt from about here."
+            )
             skip_or_refuse(Fault(f"{message} Export it again.", rows=0))
+
+    def _if_sound(self, lines: list[str]) -> list[pa.RecordBatch]:
+        with suppress(pa.ArrowInvalid, UnicodeError):
+            content = pa.py_buffer("".join(lines).encode())
+            batches = pyarrow.csv.read_csv(content, *self._options(0, "utf-8")).to_batches()
+            if not any(may_be_damaged(batch, self._layout) for batch in batches):
+                return [batch.rename_columns(self.schema.names) for batch in batches]
+        return []
+
+    def _by_line(self, lines: list[str], later: Iterator[str], first_row: int) -> pa.RecordBatch:
+        rows: list[list[str]] = []
+        empty = [""] * len(self.schema)
+        for record in records(lines, later, self._layout):
+            if record.damage:
+                rows.append(self._told(record, first_row + len(rows)) or empty)
+            elif record.cells or not self.skips_empty_lines:
+                rows.append(record.cells or empty)
+        columns = [[row[n] or None for row in rows] for n in range(len(self.schema))]
+        return pa.record_batch([pa.array(cells, pa.string()) for cells in columns], self.schema)
+
+    def _told(self, record: Record, row: int) -> list[str]:
+        """Tell of a damaged row, and give what is kept of it."""
+        fault = self._fault(record, row)
+        self.damaged.append(row)
+        if len(self.damaged) > MOST_DAMAGED_ROWS:
+            raise PublicError(f"{fault.message} Over {MOST_DAMAGED_ROWS:,} are faulty.")
+        skip_or_refuse(fault)
+        return _readable(record) if fault.is_kept else []
 
     def _fault(self, record: Record, row: int) -> Fault:
         width, cells = len(self.schema), _readable(record)

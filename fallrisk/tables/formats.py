@@ -49,7 +49,7 @@ class Batches(NamedTuple):
     schema: pa.Schema
     batches: Iterator[pa.RecordBatch]
     first_row: int
-    skipped: Sequence[int] = ()  # the rows so far that read as empty because they are damaged
+    skipped: Sequence[int] = ()  # the damaged rows so far, which may read as empty
     decimal_commas: bool = False  # whether the file looks as if its writer uses them
 
 
@@ -103,7 +103,7 @@ def _csv(path: Path, expected: Collection[str], options: ReadOptions) -> Batches
         keeps_damaged_rows=options.keeps_damaged_rows,
     )
     commas = _has_decimal_commas(top[header.line :], header.separator)
-    return Batches(schema, file.batches(), header.line + 1, file.skipped, commas)
+    return Batches(schema, file.batches(), header.line + 1, file.damaged, commas)
 
 
 def _has_decimal_commas(lines: list[str], separator: str) -> bool:

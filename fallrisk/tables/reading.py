@@ -15,6 +15,7 @@ from pandas.api.types import union_categoricals
 from fallrisk.arrays import Ints
 from fallrisk.tables.cells import Provenance, categorical, provenance, with_provenance
 from fallrisk.tables.formats import PARQUET, ReadOptions, explaining, is_plain, open_table
+from fallrisk.tables.undecoded import accounted_for, blanked
 
 PART_ROWS = 2**20
 _PART_BYTES = 2**26
@@ -43,12 +44,18 @@ def read_parts(
     with explaining(path, options.encoding):
         options = options._replace(coded=_is_text)
         schema, batches, row, skipped, commas = open_table(path, expected, options)
+        source = Provenance(str(path), commas)
         for part in _gathered(batches):
-            frame = as_frame(
-                pa.Table.from_batches(part, schema), Provenance(str(path), commas), row
-            )
+            table = pa.Table.from_batches(part, schema)
+            try:
+                frame = as_frame(table, source, row)
+            except pa.ArrowException:
+                table, unread = blanked(table)
+                frame = as_frame(table, source, row)
+                frame = accounted_for(frame, unread, keeps=options.keeps_damaged_rows)
+            row += len(table)
+            del table  # or a second copy would be held while the caller works
             yield _without_empty_rows(frame, path, skipped)
-            row += len(frame)
 
 
 def _is_text(kind: pa.DataType) -> bool:

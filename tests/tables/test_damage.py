@@ -2,10 +2,19 @@
 
 import gzip
 
+import pyarrow as pa
+import pyarrow.parquet
 import pytest
 
 from fallrisk.errors import InputError
-from fallrisk.tables import delimited, provenance, read_table, skipping_faults
+from fallrisk.tables import (
+    ReadOptions,
+    delimited,
+    provenance,
+    read_parts,
+    read_table,
+    skipping_faults,
+)
 
 HEADER = b"id,note,time\n"
 BEFORE, AFTER = b"1,a,t\n2,b,t\n", b'4,d,t\n5,"e, f",t\n6,g,t\n'
@@ -17,7 +26,7 @@ def read_on(path):
         return read_table(path, ["id"]), faults
 
 
-@pytest.mark.parametrize("batch_bytes", [24, 2**24])
+@pytest.mark.parametrize(("batch_bytes", "batch_lines"), [(24, 3), (24, 1), (2**24, 100)])
 @pytest.mark.parametrize(
     ("row", "problem"),
     [
@@ -30,8 +39,11 @@ def read_on(path):
         (b"3,c", "2 cells, but the header has 3"),
     ],
 )
-def test_a_damaged_row_takes_no_other_with_it(tmp_path, monkeypatch, batch_bytes, row, problem):
+def test_a_damaged_row_takes_no_other_with_it(
+    tmp_path, monkeypatch, batch_bytes, batch_lines, row, problem
+):
     monkeypatch.setattr(delimited, "_BATCH_BYTES", batch_bytes)
+    monkeypatch.setattr(delimited, "_BATCH_LINES", batch_lines)
     (path := tmp_path / "t.csv").write_bytes(HEADER + BEFORE + row + b"\n" + AFTER)
     with pytest.raises(InputError, match=f"t.csv, row 4: {problem}"):
         read_table(path)
@@ -50,6 +62,7 @@ def test_a_damaged_row_takes_no_other_with_it(tmp_path, monkeypatch, batch_bytes
         (b'1,a,t\n2,b,"t\n', ["1"], 1),
         (b'1,",t\n2,",t\n3,c,t\n', ["3"], 2),
         (b'"1\n"2","b","t"\n', ["2"], 1),
+        (b'"1\n"2","b\nc","t"\n', ["2"], 1),
         (b'1,a,"t\r2,b,t\r3,c,t\r', ["2", "3"], 1),
     ],
 )
@@ -59,8 +72,10 @@ def test_an_open_quotation_mark_never_swallows_a_row(tmp_path, rows, kept, fault
     assert (table["id"].tolist(), len(found)) == (kept, faults)
 
 
+@pytest.mark.parametrize("batch_lines", [1, 100])
 @pytest.mark.parametrize("damage", [b"", b"9\n"])
-def test_what_is_well_formed_reads_alike_beside_damage(tmp_path, damage):
+def test_what_is_well_formed_reads_alike_beside_damage(tmp_path, monkeypatch, damage, batch_lines):
+    monkeypatch.setattr(delimited, "_BATCH_LINES", batch_lines)
     notes = ["slept, ate\nwalked, fell, rose", 'a "b"', "5'3\"", "\ufffd", "pad\0"]
     rows = '1,"slept, ate\nwalked, fell, rose",t\n2,"a ""b""",t\n3,5\'3",t\n4,\ufffd,\n5,pad\0,t\n'
     (path := tmp_path / "t.csv").write_bytes(HEADER + rows.encode() + b" \n" + damage)
@@ -79,6 +94,17 @@ def test_a_compressed_file_that_is_cut_off_gives_its_start(tmp_path):
     assert table["id"].tolist() == list(map(str, range(len(table))))
     assert len(table) > 15_000
     assert (fault.rows, fault.named, fault.loose) == (0, {}, ())
+
+
+def test_a_stray_byte_in_parquet_costs_only_its_row(tmp_path):
+    notes = pa.array([b"a", b"\xb0F", None], pa.binary()).view(pa.string())
+    pyarrow.parquet.write_table(pa.table({"id": [7, 8, 9], "note": notes}), tmp_path / "t.parquet")
+    with pytest.raises(InputError, match="row 2: the text is not UTF-8"):
+        list(read_parts(tmp_path / "t.parquet", [], ReadOptions()))
+    with skipping_faults((faults := []).append):
+        (table,) = read_parts(tmp_path / "t.parquet", [], ReadOptions())
+    assert table["id"].to_dict() == {1: 7, 3: 9}
+    assert [fault.named for fault in faults] == [{"id": "8"}]
 
 
 def test_a_file_of_nothing_but_damage_is_given_up(tmp_path, monkeypatch):

@@ -22,10 +22,10 @@ FAULT = "(fault)"
 # The names under which a fault in an export may give its ids.
 ID_COLUMNS: dict[str, tuple[str, ...]] = {
     "stay": ("stay", "visit_occurrence_id"),
-    "patient": ("patient", "person_id"),
+    "patient": ("patient", "person_id", "subject_id"),
 }
 # The columns without which a row of an export lists no stay.
-LISTING_COLUMNS: tuple[str, ...] = ("visit_occurrence_id", "visit_concept_id")
+LISTING_COLUMNS: tuple[str, ...] = ("visit_occurrence_id", "visit_concept_id", "code")
 _ONLY_FOR = {
     "schema_name": "omop",
     "midnights": "omop",
