@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from fallrisk.errors import InputError
-from fallrisk.tables import formats, reading
+from fallrisk.tables import delimited, reading
 from tests.etl.hospitals import Maker, built, by_window
 from tests.etl.test_properties import examples
 
@@ -95,7 +95,7 @@ def test_parts_give_what_the_whole_gives(tmp_path_factory, random):
     hospital, folder = Maker(random).hospital(), tmp_path_factory.mktemp("site")
     whole = built(hospital, folder)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(formats, "_BATCH_BYTES", 400)
+        patch.setattr(delimited, "_BATCH_BYTES", 400)
         patch.setattr(reading, "PART_ROWS", 1)
         parted = built(hospital, folder)
     assert by_window(parted.table) == by_window(whole.table)
