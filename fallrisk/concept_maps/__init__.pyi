@@ -1,3 +1,4 @@
+from .amounts import read_amount as read_amount
 from .graph import (
     DATA as DATA,
     FALL as FALL,
@@ -23,10 +24,19 @@ from .lines import (
     starter_map as starter_map,
 )
 from .patterns import ValuePattern as ValuePattern, verbatim as verbatim
-from .site_map import Miss as Miss, SiteMap as SiteMap, SourceMap as SourceMap
+from .reading import (
+    DRUGS as DRUGS,
+    MIXED as MIXED,
+    NOT_UNDERSTOOD as NOT_UNDERSTOOD,
+    Miss as Miss,
+    Reading as Reading,
+    Statement as Statement,
+)
+from .site_map import SiteMap as SiteMap, SourceMap as SourceMap
 from .systems import (
     code_key as code_key,
     is_standard as is_standard,
     system_key as system_key,
     systems_within as systems_within,
 )
+from .units import are_alike as are_alike, is_a_unit as is_a_unit, unit_key as unit_key

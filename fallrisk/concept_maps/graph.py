@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from datetime import timedelta
 from functools import cache
 from graphlib import CycleError, TopologicalSorter
@@ -75,7 +76,24 @@ class History(Settings):
 Computed = Literal["age", "day_of_stay", "transferred", "earlier_fall", "fall"] | History
 
 
-class Concept(Settings):
+class Measured(Settings):
+    """How the numbers in records are to be taken."""
+
+    # The least and greatest number that is believed.
+    plausible: tuple[float, float] | None = None
+    # Of `plausible`, `cuts`, and the ranges in map lines that name no unit of their own.
+    unit: str | None = None
+    # How many of `unit` one of each of these is, where that depends on the substance.
+    other_units: dict[str, PositiveFloat] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _has_a_unit_to_convert_to(self) -> Self:
+        if self.other_units and not self.unit:
+            raise ValueError("`other_units` needs `unit`")
+        return self
+
+
+class Concept(Measured):
     label: str
     group: Group
     definition: str
@@ -84,8 +102,8 @@ class Concept(Settings):
     states: tuple[str, ...] = Field(min_length=2)
     # For a concept read from a number or a count: where each later state starts.
     cuts: tuple[float, ...] = ()
-    # The least and greatest number that is believed.
-    plausible: tuple[float, float] | None = None
+    # If so, a number is in a later state for each cut that it is below.
+    lower_is_worse: bool = False
     # A concept is read from records by a time rule, or computed from stays, falls or a concept.
     time: TimeRule | None = None
     computed: Computed | None = None
@@ -101,8 +119,12 @@ class Concept(Settings):
             raise ValueError("a state is listed twice")
         if (self.time is None) == (self.computed is None):
             raise ValueError("give either `time` or `computed`")
-        if self.cuts and (len(self.cuts) != later or list(self.cuts) != sorted(set(self.cuts))):
-            raise ValueError(f"`cuts` needs {later} rising numbers, one for each later state")
+        in_order = sorted(set(self.cuts), reverse=self.lower_is_worse)
+        if self.cuts and (len(self.cuts) != later or list(self.cuts) != in_order):
+            order = "falling" if self.lower_is_worse else "rising"
+            raise ValueError(f"`cuts` needs {later} {order} numbers, one for each later state")
+        if self.lower_is_worse and not (self.cuts and self.is_read_as_states):
+            raise ValueError("`lower_is_worse` is for `cuts` of a number that records give")
         if self.computed in ("transferred", "earlier_fall", FALL):
             if self.cuts or self.states != ("no", "yes"):
                 raise ValueError(f"`computed: {self.computed}` has the states [no, yes] only")
@@ -118,16 +140,26 @@ class Concept(Settings):
         return self
 
     @property
+    def is_read_as_states(self) -> bool:
+        """Whether each record gives a state. Otherwise an amount is worked out, and then cut."""
+        return self.time is not None and not self.scale and self.time.rule != "count"
+
+    def position(self, number: float) -> int:
+        """Of the state that the cuts give a number."""
+        if self.lower_is_worse:
+            return sum(number < cut for cut in self.cuts)
+        return bisect_right(self.cuts, number)
+
+    @property
     def record_states(self) -> tuple[str, ...]:
         """What one record can say. For a count, that is only whether it happened."""
         return ("no", "yes") if self.time and self.time.rule == "count" else self.states
 
 
-class NumericConcept(Settings):
+class NumericConcept(Measured):
     """A measured number, such as the pulse. It has no states, since the model learns its bands."""
 
     label: str
-    plausible: tuple[float, float] | None = None
 
 
 class Arc(Settings):

@@ -47,7 +47,15 @@ class Line(NamedTuple):
     @property
     def rank(self) -> tuple[object, ...]:
         """Of the lines that match a record, the highest decides."""
-        return self.from_site, self.code.precision, bool(self.value.text), bool(self.source)
+        return self.from_site, self.code.precision, self.value.precision, bool(self.source)
+
+
+def conflict(first: Line, second: Line, code: str) -> InputError:
+    says = [" ".join(filter(None, line.written[4:])) for line in (first, second)]
+    return InputError(
+        f"Two map lines conflict on the code {code!r}: {first.origin} says {says[0]!r}, and "
+        f"{second.origin} says {says[1]!r}. Remove one, or make their codes or values differ."
+    )
 
 
 def read_lines(path: Path, graph: ConceptGraph, encoding: str = "utf-8") -> list[Line]:

@@ -10,6 +10,7 @@ from os.path import commonprefix
 from typing import NamedTuple, Self
 
 from fallrisk.concept_maps.systems import code_key
+from fallrisk.concept_maps.units import is_a_unit, unit_key
 from fallrisk.tables import normalize_text, number
 
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -19,6 +20,10 @@ _SAFE = re.compile(
     re.IGNORECASE,
 )
 _RUINED = re.compile(rf"\d([.,]\d+)?e\+\d+|\d{{4}}-\d\d-\d\d|\d\d?-{_MONTH}", re.IGNORECASE)
+_NUMBER = r"[+-]?\d+(?:[.,]\d+)?"
+_RANGE_WITH_UNIT = re.compile(
+    rf"((?:[<>≤≥]=?|{_NUMBER} ?\.\. ?<?) ?{_NUMBER}) ?((?:(?<= )10[*^]|[^\d.,]).*)"
+)
 
 
 class CodePattern(NamedTuple):
@@ -48,41 +53,78 @@ class CodePattern(NamedTuple):
         if self.ends:
             low, high = self.ends
             return low <= code[: len(low)] <= high
-        head, *middle = self.text.split("*")
-        if not middle or not code.startswith(head):
-            return code == self.text
-        tail, position = middle.pop(), len(head)
-        for part in middle:
-            if (found := code.find(part, position)) < 0:
-                return False
-            position = found + len(part)
-        return code[position:].endswith(tail)
+        return _fits(self.text, code)
 
 
 class ValuePattern(NamedTuple):
-    """Any value, one piece of text, or the numbers from `low` to `high`."""
+    """Any value, one piece of text, text with `*` for anything, or a range of numbers."""
 
     text: str = ""
     low: float = math.nan
     high: float = math.nan
+    unit: str = ""  # of the range, as `unit_key` gives it
+    has_wildcards: bool = False
 
     @classmethod
     def parse(cls, written: str) -> Self:
-        """Read `5`, `>5`, `>=5`, `<5`, `<=5`, `2..4` or `2..<5` as numbers, the rest as text."""
+        """Read `5`, `>5`, `>=5`, `<5`, `<=5`, `2..4` or `2..<5` as numbers, the rest as text.
+
+        A range may end with a unit, as in `<70 mg/dL`.
+        """
         text = normalize_text(written)
-        compact = text.replace(" ", "").replace("≥", ">=").replace("≤", "<=")
+        numbers, unit = text, ""
+        if (with_unit := _RANGE_WITH_UNIT.fullmatch(text)) and is_a_unit(with_unit[2]):
+            numbers, unit = with_unit[1], unit_key(with_unit[2])
+        compact = numbers.replace(" ", "").replace("≥", ">=").replace("≤", "<=")
+        low = high = number(text)
         if one_sided := re.fullmatch(r"([<>])(=?)(.+)", compact):
             side, closed, bound = one_sided[1], one_sided[2], number(one_sided[3])
             beyond = math.inf if side == ">" else -math.inf
-            bound = bound if closed else math.nextafter(bound, beyond)
-            return cls(text, *sorted((bound, beyond))) if not math.isnan(bound) else cls(text)
-        if span := re.fullmatch(r"(.+?)\.\.(<?)(.+)", compact):
+            if not math.isnan(bound):
+                low, high = sorted((bound if closed else math.nextafter(bound, beyond), beyond))
+        elif span := re.fullmatch(r"(.+?)\.\.(<?)(.+)", compact):
             low, high = number(span[1]), number(span[3])
-            return cls(text, low, math.nextafter(high, -math.inf) if span[2] else high)
-        return cls(text, number(text), number(text))
+            high = math.nextafter(high, -math.inf) if span[2] else high
+        if math.isnan(low) or math.isnan(high):
+            return cls(text, has_wildcards="*" in text)
+        return cls(text, low, high, unit)
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.low <= self.high
+
+    @property
+    def is_specific(self) -> bool:
+        """Whether it tells some values from others, which an empty cell and a lone `*` do not."""
+        return bool(self.text.strip("*") if self.has_wildcards else self.text)
+
+    @property
+    def precision(self) -> float:
+        """A value or a range ranks first, and then the pattern that fixes more characters."""
+        if self.has_wildcards:
+            return len(self.text.replace("*", ""))
+        return math.inf if self.text else -1
+
+    def accepts(self, value: str, amount: float | None) -> bool:
+        """A range goes by the amount, if the value is one. Anything else goes by the text."""
+        if self.is_numeric and amount is not None:
+            return self.low <= amount <= self.high
+        return _fits(self.text, value) if self.has_wildcards else self.text in ("", value)
 
     def matches(self, value: str) -> bool:
-        return self.text in ("", value) or self.low <= number(value) <= self.high
+        return self.accepts(value, None) or self.accepts(value, number(value))
+
+
+def _fits(pattern: str, text: str) -> bool:
+    head, *middle = pattern.split("*")
+    if not middle or not text.startswith(head):
+        return text == pattern
+    tail, position = middle.pop(), len(head)
+    for part in middle:
+        if (found := text.find(part, position)) < 0:
+            return False
+        position = found + len(part)
+    return text[position:].endswith(tail)
 
 
 class _ExactCode(CodePattern):

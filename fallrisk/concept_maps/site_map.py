@@ -2,48 +2,21 @@
 
 from __future__ import annotations
 
-import math
-from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from enum import StrEnum
+from collections.abc import Iterable, Iterator, Mapping
+from copy import copy
 from functools import cache, lru_cache
 from itertools import count
-from typing import NamedTuple
 
-from fallrisk.answers import NON_ANSWERS
+from fallrisk.answers import answer_key
 from fallrisk.concept_maps.graph import ConceptGraph
-from fallrisk.concept_maps.lines import IGNORE, NEGATED, NUMBER, Line, starter_lines
+from fallrisk.concept_maps.lines import IGNORE, Line, conflict, starter_lines
+from fallrisk.concept_maps.reading import Match, Miss, Reader, Reading, Statement
 from fallrisk.concept_maps.systems import code_key, system_key, systems_within
-from fallrisk.errors import InputError
-from fallrisk.tables import normalize_text, number
+from fallrisk.tables import normalize_text
 
 _REMEMBERED = 200_000  # distinct statements
-
-
-class Miss(StrEnum):
-    """Why a record says nothing about any concept."""
-
-    CODE = "its code is not in the map"
-    VALUE = "its value is not in the map"
-    IGNORED = "the map ignores it"
-    IMPLAUSIBLE = "its number is not plausible"
-    NO_ANSWER = "its value says that nothing was assessed"
-    UNINFORMATIVE = "it denies a state without giving another"
-
-
-class _Match(NamedTuple):
-    line: Line
-    link: Line | None
-
-    @property
-    def rank(self) -> tuple[object, ...]:
-        first = self.link or self.line
-        return first.rank, self.link is None, self.line.rank
-
-    @property
-    def meaning(self) -> tuple[str, bool]:
-        return self.line.state, self.link is not None and self.link.state == NEGATED
+_OF_DRUGS = ("atc", "rxnorm")
 
 
 class SiteMap:
@@ -53,13 +26,20 @@ class SiteMap:
         self.graph = graph
         self.site_lines = list(site_lines)
         self.lines = [*self.site_lines, *starter_lines(graph)]
+        self.units: Mapping[str, str] = {}
         _refuse_conflicts(self.lines)
+
+    def with_units(self, units: Mapping[str, str]) -> SiteMap:
+        """With these units for what has no stated one. `Reading.units` gives the names."""
+        changed = copy(self)
+        changed.units = {**self.units, **units}
+        return changed
 
     def for_source(
         self, name: str, system: str = "", negations: Iterable[str] = (), width: int = 0
     ) -> SourceMap:
         """`width` is that of the source's numeric codes, if they all have the same."""
-        denials = set(map(normalize_text, negations))
+        denials = set(map(answer_key, negations))
         return SourceMap(self, normalize_text(name), system_key(system), denials, width)
 
 
@@ -69,8 +49,7 @@ class SourceMap:
     def __init__(
         self, site_map: SiteMap, source: str, system: str, negations: set[str], width: int
     ) -> None:
-        self._concepts, self._numeric = site_map.graph.concepts, site_map.graph.numbers
-        self._negations = negations
+        self._reader = Reader(site_map.graph, negations, site_map.units, system in _OF_DRUGS)
         ours = [line for line in site_map.lines if line.source in ("", source)]
         self._direct = _Index(
             [line for line in ours if line.system in ("", *systems_within(system))], system, width
@@ -81,7 +60,8 @@ class SourceMap:
         }
         self._kinds: dict[tuple[object, ...], int] = {}
         self._numbers = count()  # which threads can share
-        self.kind, self.read = cache(self._kind), lru_cache(_REMEMBERED)(self._read)
+        self.kind = cache(self._kind)
+        self.interpret = lru_cache(_REMEMBERED)(self._interpret)
 
     @property
     def concepts(self) -> set[str]:
@@ -105,11 +85,13 @@ class SourceMap:
     def knows(self, code: str) -> bool:
         return any(any(self._follow(line)) for line in self._direct.lines_for(code))
 
-    def origins(self, code: str, value: str) -> dict[str, str]:
+    def origins(self, code: str, statement: Statement) -> dict[str, str]:
         """Where the lines are that decide what a record says of each concept."""
+        outcomes = self._reader.outcomes(code, self._matches(code), statement)
         return {
-            concept: ", then ".join(line.origin for line in (match.link, match.line) if line)
-            for concept, match in self._deciding(code, normalize_text(value)).items()
+            concept: ", then ".join(line.origin for line in outcome.match.lines)
+            for concept, outcome in outcomes.items()
+            if outcome.match
         }
 
     def lost_zeros(self) -> tuple[str, Line] | None:
@@ -119,78 +101,32 @@ class SourceMap:
     def _kind(self, code: str) -> int:
         """A number shared by the codes whose lines say the same, or -1 if the code is not known."""
         lines = self._direct.lines_for(code)
-        said = tuple([(ln.concept, ln.state, ln.link, ln.value.text, ln.rank) for ln in lines])
+        said = tuple([(ln.concept, ln.state, ln.link, ln.written[3], ln.rank) for ln in lines])
         if said not in self._kinds:
             self._kinds.setdefault(said, next(self._numbers) if self.knows(code) else -1)
         return self._kinds[said]
 
-    def _read(self, code: str, value: str = "", negated: bool = False) -> dict[str, float] | Miss:
+    def read(self, code: str, value: str = "", negated: bool = False) -> dict[str, float] | Miss:
         """What a record says: a state's position by concept, or points by tool and `tool.item`."""
-        if not self.knows(code):
-            return Miss.CODE
-        readings: dict[str, float] = {}
-        miss, value = Miss.VALUE, normalize_text(value)
-        for concept, match in self._deciding(code, value).items():
-            reading = self._reading(match, value, negated)
-            if isinstance(reading, Miss):
-                miss = reading
-            else:
-                readings[concept] = reading
-        return readings or miss
+        reading = self.interpret(code, Statement(normalize_text(value), negated))
+        return reading.said or reading.miss or Miss.VALUE
 
-    def _deciding(self, code: str, value: str) -> dict[str, _Match]:
-        """By concept, or under `""` if only lines that ignore the record match it."""
-        by_concept = defaultdict(list)
-        for first in self._direct.lines_for(code):
-            for match in self._follow(first):
-                if all(line.value.matches(value) for line in match if line):
-                    by_concept[match.line.concept].append(match)
-        blanket = by_concept.pop("", [])
-        if blanket and not by_concept:
-            return {"": blanket[0]}
-        return {
-            concept: _decide(competing + blanket, code) for concept, competing in by_concept.items()
-        }
+    def _interpret(self, code: str, statement: Statement) -> Reading:
+        """As `read`, with what the record leaves in doubt."""
+        if not (matches := self._matches(code)):
+            return Reading(miss=Miss.CODE)
+        return self._reader.read(code, matches, statement)
 
-    def _follow(self, line: Line) -> Iterator[_Match]:
+    def _matches(self, code: str) -> list[Match]:
+        return [match for line in self._direct.lines_for(code) for match in self._follow(line)]
+
+    def _follow(self, line: Line) -> Iterator[Match]:
         if line.link is None:
-            yield _Match(line, None)
+            yield Match(line, None)
             return
         for standard in self._standard[line.link[0]].lines_for(line.link[1]):
             if standard.link is None:
-                yield _Match(standard, line)
-
-    def _reading(self, match: _Match, value: str, negated: bool) -> float | Miss:
-        state, link_negates = match.meaning
-        if state == IGNORE:
-            return Miss.IGNORED
-        name, _, item = match.line.concept.partition(".")
-        concept = self._concepts.get(name)
-        points = concept.scale.items[item] if concept and concept.scale and item else None
-        if state == NUMBER or not concept:
-            if negated or link_negates:
-                return Miss.UNINFORMATIVE
-            if math.isnan(amount := number(value)):
-                return Miss.VALUE
-            if points:
-                return amount if amount in points else Miss.IMPLAUSIBLE
-            low, high = (concept or self._numeric[name]).plausible or (-math.inf, math.inf)
-            if not low <= amount <= high:
-                return Miss.IMPLAUSIBLE
-            return amount if not concept or concept.scale else bisect_right(concept.cuts, amount)
-        # A line that names the value has already said what the value means.
-        if not any(line and line.value.text for line in match):
-            if value.rstrip(".") in NON_ANSWERS:
-                return Miss.NO_ANSWER
-            negated |= ("0" if number(value) == 0 else value.rstrip(".")) in self._negations
-        states = concept.record_states
-        position = points.index(float(state)) if points else states.index(state)
-        if negated or link_negates:
-            # "Not unsteady" is steady, but "not bedbound" could be any milder state.
-            if position != 1 or (negated and link_negates):
-                return Miss.UNINFORMATIVE
-            position = 0
-        return points[position] if points else position
+                yield Match(standard, line)
 
 
 class _Index:
@@ -226,37 +162,21 @@ class _Index:
         return [(key, idle[key.lstrip("0")]) for key in unmatched if key.lstrip("0") in idle]
 
 
-def _decide(competing: list[_Match], code: str) -> _Match:
-    best = max(competing, key=lambda match: match.rank)
-    for other in competing:
-        if other.rank == best.rank and other.meaning != best.meaning:
-            apart = best.link is not other.link and best.link and other.link
-            first, second = (match.link if apart else match.line for match in (best, other))
-            raise _conflict(first or best.line, second or other.line, code)
-    return best
-
-
 def _refuse_conflicts(lines: list[Line]) -> None:
     """Find lines that disagree about one code, whether or not a record has it yet."""
     alike = defaultdict(list)
     for line in lines:
-        alike[line.source, line.system, line.code, line.target, line.rank].append(line)
+        alike[line.source, line.system, line.code, line.target, line.rank, line.value.unit].append(
+            line
+        )
     for competing in (competing for competing in alike.values() if len(competing) > 1):
         by_value: dict[str, Line] = {}
         for line in competing:
             if (first := by_value.setdefault(line.value.text, line)).state != line.state:
-                raise _conflict(first, line, first.written[2])
+                raise conflict(first, line, first.written[2])
         ranges = (line for line in by_value.values() if line.value.low <= line.value.high)
         widest = None
         for line in sorted(ranges, key=lambda line: line.value.low):
             if widest and line.value.low <= widest.value.high and line.state != widest.state:
-                raise _conflict(widest, line, line.written[2])
+                raise conflict(widest, line, line.written[2])
             widest = max(widest or line, line, key=lambda line: line.value.high)
-
-
-def _conflict(first: Line, second: Line, code: str) -> InputError:
-    says = [" ".join(filter(None, line.written[4:])) for line in (first, second)]
-    return InputError(
-        f"Two map lines conflict on the code {code!r}: {first.origin} says {says[0]!r}, and "
-        f"{second.origin} says {says[1]!r}. Remove one, or make their codes or values differ."
-    )

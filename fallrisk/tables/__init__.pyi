@@ -43,6 +43,7 @@ from .formats import (
     explaining as explaining,
     open_table as open_table,
 )
+from .notation import Notation as Notation, notation_of as notation_of, number_in as number_in
 from .reading import (
     PART_ROWS as PART_ROWS,
     as_frame as as_frame,

@@ -4,11 +4,10 @@ import pytest
 from hypothesis import given, strategies as st
 
 from fallrisk.answers import NEGATIONS
-from fallrisk.concept_maps import lines
+from fallrisk.concept_maps import Miss, SiteMap, lines
 from fallrisk.concept_maps.graph import guideline_graph
 from fallrisk.concept_maps.lines import read_lines, starter_map
 from fallrisk.concept_maps.patterns import CodePattern, ValuePattern
-from fallrisk.concept_maps.site_map import Miss, SiteMap
 from fallrisk.errors import InputError
 
 GRAPH = guideline_graph()
@@ -33,20 +32,20 @@ def source(tmp_path):
 @pytest.mark.parametrize(
     ("winner", "loser"),
     [
-        ("n,,AB1,,gait,weak", "n,,AB1*,x,gait,impaired"),
-        ("n,,AB*,,gait,weak", "n,,A*,x,gait,impaired"),
+        ("n,,AB1,,gait,weak", "n,,AB1*,yes,gait,impaired"),
+        ("n,,AB*,,gait,weak", "n,,A*,yes,gait,impaired"),
         ("n,,AB0..AB9,,gait,weak", "n,,AA0..AZ9,,gait,impaired"),
         ("n,,AB*,,gait,weak", "n,,AA0..AZ9,,gait,impaired"),
         ("n,,AB0..AB5,,gait,weak", "n,,AB*,,gait,impaired"),
-        (",L,AB1,x,gait,weak", "n,,AB1,,gait,impaired"),
+        (",L,AB1,yes,gait,weak", "n,,AB1,,gait,impaired"),
         ("n,,AB1,,gait,weak", ",L,AB1,,gait,impaired"),
         ("n,,AB1,,gait,weak", "n,,A*,,,ignore"),
     ],
 )
 def test_which_line_decides_in_either_order(source, winner, loser):
-    assert source(loser, system="L").read("AB1", "x") != WEAK
-    assert source(winner, loser, system="L").read("AB1", "x") == WEAK
-    assert source(loser, winner, system="L").read("AB1", "x") == WEAK
+    assert source(loser, system="L").read("AB1", "yes") != WEAK
+    assert source(winner, loser, system="L").read("AB1", "yes") == WEAK
+    assert source(loser, winner, system="L").read("AB1", "yes") == WEAK
 
 
 def test_a_sites_pattern_outranks_a_starter_code(source):

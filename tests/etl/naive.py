@@ -326,6 +326,7 @@ class Naive:
         held = list(self.holding(name, stay, t, rule.holds, rule.after_stop))
         if not held:
             covered = rule.absent_is_no and any(self.covers(s, name, stay, t) for s in SOURCES)
+            covered = covered and not any(self.is_down(s, name, stay, t) for s in SOURCES)
             return rule.states[0] if covered else None
         if rule.rule == "count":
             visits = {record for record in held if record[2]}
@@ -382,6 +383,19 @@ class Naive:
 
     def same_patient(self, stay):
         return [other for other in self.stays.values() if other["patient"] == stay["patient"]]
+
+    def is_down(self, source, name, stay, t):
+        covers = self.hospital["covers"][source]
+        rows = [row for row in self.tables[source] if row["status"] == "done"]
+        ages = [t - self.known(source, row) for row in rows]
+        return (
+            any(MEANINGS[key][0] == name for key in MEANINGS if key[0] in CODES[source])
+            and (source != "coded" or self.hospital["known_at"] == "admission")
+            and self.days(covers).start <= t <= self.days(covers).end
+            and self.on_wards(self.path(stay, t), covers["wards"], t, t)
+            and covers["silence"] != "any"
+            and not any(timedelta(0) <= age < covers["silence"] for age in ages)
+        )
 
     def reports(self, stay):
         return [

@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 from hypothesis import example, given, strategies as st
 
+from fallrisk.concept_maps import Miss, SiteMap
 from fallrisk.concept_maps.graph import DATA, ConceptGraph, guideline_graph
 from fallrisk.concept_maps.lines import read_lines
-from fallrisk.concept_maps.site_map import Miss, SiteMap
 from fallrisk.errors import InputError
 from fallrisk.onboarding.suggesting.mentions import phrases, wording
 from fallrisk.onboarding.suggesting.review import Unmapped, review_table

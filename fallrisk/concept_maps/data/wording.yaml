@@ -204,7 +204,7 @@ concepts:
     names: fall risk; 낙상 위험
     answers: {no: low; 저위험; 낮, yes: high; medium; moderate; 고위험; 높}
     implies: fall ncp; fall care plan
-    unless: morse; hendrich; stratify; score; assess; resolved; 점수
+    unless: morse; hendrich; stratify; score; assess; resolved; 점수; 총점
   mobility_diagnosis:
     says: {yes: impaired mobility; impaired walking; impaired transfer; activity intolerance; 기동성 장애; 운동 장애; 활동 지속성 장애}
     implies: mobility ncp; activity ncp; mobility care plan

@@ -17,7 +17,7 @@ from fallrisk.etl.records.stay_linkage import UnmatchedIds, match_stays
 from fallrisk.etl.records.stays import Stays
 from fallrisk.etl.rows import Rows
 from fallrisk.etl.site import EventTable
-from fallrisk.tables import Times
+from fallrisk.tables import Times, notation_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +87,10 @@ def read_event_rows(rows: Rows, table: EventTable, stays: Stays) -> EventRows:
     )
     negated = rows.flags("negated", " A column of words such as `denies` is a `value` column.")
     coded = CodedValues(rows.text("system"), rows.text("code"), rows.text("value"), negated)
+    if rows.has("value"):
+        notation = notation_of(rows.cells("value"), coded.value.categories)
+        unit = rows.text("unit") if rows.has("unit") else None
+        coded = coded._replace(unit=unit, notation=notation)
     if rows.source.scope.skip_bad_rows:
         _flag_timeless(rows, coded, wanted)
     return EventRows(rows, coded, timing, unmatched, int(rows.kept.sum()), outside_stay, wanted)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from fallrisk.arrays import Bools, Ints
 from fallrisk.clocks import NEVER, seconds
-from fallrisk.concept_maps import Miss, SourceMap
+from fallrisk.concept_maps import MIXED, NOT_UNDERSTOOD, Miss, SourceMap
 from fallrisk.errors import InputError
 from fallrisk.etl.notices import RecordNote
 from fallrisk.etl.records.code_mapping import CodedValues, distinct_codes, map_codes
@@ -29,9 +29,11 @@ from fallrisk.etl.records.feed_activity import (
     feed_activity,
     part_activity,
 )
+from fallrisk.etl.records.notices import AnswerNote
 from fallrisk.etl.records.observations import Observations, Observed, of_concept, of_unmapped_codes
 from fallrisk.etl.records.stay_linkage import UnmatchedIds, check_unmatched
 from fallrisk.etl.records.stays import Stays
+from fallrisk.etl.records.units import settled_units
 from fallrisk.etl.rows import Account, RowDispositions, Rows, Source, read_in_parts
 from fallrisk.etl.site import STAYS, Coverage, Site
 from fallrisk.tables import categorical
@@ -59,12 +61,25 @@ class Part:
     activity: PartActivity
     dispositions: RowDispositions
     observed: Sequence[Observed]
+    # Records that give a target no state: those not understood, and those like "not assessed".
+    unclear: Mapping[str, Findings]
+    unanswered: Mapping[str, Findings]
+    units: set[tuple[str, str]]  # see `Reading.units`
 
     def with_each(self, change: Callable[[Any], Any]) -> Self:
         """With this change made to each table of findings or observations."""
-        findings = {target: change(table) for target, table in self.findings.items()}
+
+        def changed(tables: Mapping[str, Findings]) -> dict[str, Findings]:
+            return {target: change(table) for target, table in tables.items()}
+
         observed = [one._replace(observations=change(one.observations)) for one in self.observed]
-        return replace(self, findings=findings, observed=observed)
+        return replace(
+            self,
+            findings=changed(self.findings),
+            unclear=changed(self.unclear),
+            unanswered=changed(self.unanswered),
+            observed=observed,
+        )
 
 
 @dataclass(frozen=True)
@@ -95,6 +110,11 @@ class Feed:
         return quiet
 
     @property
+    def units(self) -> dict[str, str]:
+        """The unit that each measure came in, where the site states none."""
+        return settled_units(pair for part in self.parts for pair in part.units)
+
+    @property
     def targets(self) -> set[str]:
         return {target for part in self.parts for target in part.findings}
 
@@ -122,7 +142,7 @@ def read_feed(
     mapper = _Mapper(site, name)
     covers = None if table.known_at == "discharge" else table.covers
 
-    def read(rows: Rows) -> _ReadPart[Summary]:
+    def read(mapper: _Mapper, rows: Rows) -> _ReadPart[Summary]:
         events = read_event_rows(rows, table, stays)
         # What `keep` leaves out may be another feed's rows, which say nothing of this one's health.
         sent = np.where(events.wanted, events.timing.known, NEVER)
@@ -131,13 +151,22 @@ def read_feed(
         counts = events.unmatched, events.timed, events.outside_stay
         return _ReadPart(part, *counts, versions, summarise(events))
 
-    parts = read_in_parts(source, account, read)
+    parts = read_in_parts(source, own := Account(), partial(read, mapper))
+    units = settled_units(pair for one in parts for pair in one.part.units)
+    # Only the whole table shows that units are mixed, so its numbers must then be read again.
+    if mixed := {measure: unit for measure, unit in units.items() if unit == MIXED}:
+        parts.clear()
+        mapper = _Mapper(site.with_units(mixed), name)
+        parts = read_in_parts(source, own := Account(), partial(read, mapper))
+        own.note(AnswerNote.MIXED_UNITS(name, names=list(mixed)))
+    account.absorb(own)
     check_unmatched(source, stays, [part.unmatched for part in parts])
     if 2 * (outside := sum(part.outside_stay for part in parts)) > sum(p.timed for p in parts):
         account.note(RecordNote.OUTSIDE_STAY(name, outside))
     feed = _feed(site, name, covers, _corrected(parts), len(stays))
     for system in set(feed.unmapped["system"]):
         _check_leading_zeros(source, mapper.maps(system), account)
+    _note_values(feed, account)
     if table.unmapped == "learn":
         account.note(RecordNote.CANDIDATES(name, (feed.unmapped["problem"] == Miss.CODE).sum()))
     elif feed.activity.unmapped_span[0] < feed.activity.unmapped_span[1] == NEVER:
@@ -158,7 +187,9 @@ def facts_feed(site: Site, stays: Stays, account: Account) -> Feed:
     timing = Timing(stay=stay, time=admitted, known=admitted, dated=never)
     # An empty cell here is not known, so it covers nothing.
     part = _Mapper(site, STAYS).part(coded, timing, admitted, None, dispositions)
-    return _feed(site, STAYS, None, [part], len(stays))
+    feed = _feed(site, STAYS, None, [part], len(stays))
+    _note_values(feed, account)
+    return feed
 
 
 class _Mapper:
@@ -183,17 +214,39 @@ class _Mapper:
             observed.append(
                 of_unmapped_codes(self._source, coded, codes, rows.text("label"), narrow, unmapped)
             )
-        mapped = map_codes(
-            coded, codes, self.maps, dispositions, None if rows is None else rows.refuse
-        )
+        refuse = None if rows is None else rows.refuse
+        labels = None if rows is None else partial(rows.text, "label")
+        mapped = map_codes(coded, codes, self.maps, dispositions, refuse, labels)
+
+        def doubts(by_target: Mapping[str, Ints]) -> dict[str, Findings]:
+            return {
+                target: Findings(
+                    row=row, value=np.ones(len(row), np.int8), **vars(narrow.take(row))
+                )
+                for target, row in by_target.items()
+            }
+
         findings = {}
+        for target, row in mapped.unclear.items():
+            if concept := self._numbers.get(target):  # it was measured, and its value is unknown
+                blank = np.full(len(row), np.nan)
+                observed.append(of_concept(self._source, target, concept, narrow, row, blank))
         for target, (row, value) in mapped.rows.items():
             if concept := self._numbers.get(target):
                 observed.append(of_concept(self._source, target, concept, narrow, row, value))
             else:
                 findings[target] = Findings(row=row, value=value, **vars(narrow.take(row)))
         activity = part_activity(timing.stay, codes, sent, covers)
-        return Part(findings, mapped.unmapped, activity, dispositions, observed)
+        return Part(
+            findings,
+            mapped.unmapped,
+            activity,
+            dispositions,
+            observed,
+            doubts(mapped.unclear),
+            doubts(mapped.unanswered),
+            mapped.units,
+        )
 
 
 def _narrowed(times: Ints) -> Ints:
@@ -214,6 +267,14 @@ def _corrected(read: Sequence[_ReadPart[Any]]) -> list[Part]:
         return parts
     pairs = zip(parts, corrections(versions), strict=True)
     return [part.with_each(partial(withdrawn, times)) for part, times in pairs]
+
+
+def _note_values(feed: Feed, account: Account) -> None:
+    problem, value, records = (feed.unmapped[c].to_numpy() for c in ("problem", "value", "records"))
+    of_values = [miss for miss in NOT_UNDERSTOOD if miss not in (Miss.UNIT, Miss.MIXED_UNITS)]
+    unread = np.isin(problem, of_values) & (value != "")
+    account.note(AnswerNote.NOT_UNDERSTOOD(feed.name, records[unread].sum()))
+    account.note(AnswerNote.UNCONVERTED(feed.name, records[problem == Miss.UNIT].sum()))
 
 
 def _check_leading_zeros(source: Source, source_map: SourceMap, account: Account) -> None:

@@ -1,10 +1,11 @@
 """A site: its settings, its concept graph and its map, checked against each other."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from fallrisk.answers import NEGATIONS
 from fallrisk.concept_maps import (
@@ -22,11 +23,12 @@ from fallrisk.errors import InputError, suggestion
 from fallrisk.etl.site.settings import GraphSettings, SiteFile
 from fallrisk.etl.site.tables import STAYS
 from fallrisk.settings import Document, Location, overlaid
-from fallrisk.tables import normalize_text
+from fallrisk.tables import normalize_text, number
 
 # The columns of a table of windows that are not concepts.
 KEY_COLUMNS = ("stay", "patient", "time", "end", "ward")
 RESULT_COLUMNS = ("years", "tool_score", "falls", "injury")
+_LOW = re.compile(r"(?i)(^|[\W_])(low|hypo[a-z]*|under|below|reduced|decreased)($|[\W_\d])")
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,10 @@ class Site:
     @property
     def zone(self) -> str:
         return self.settings.time_zone
+
+    def with_units(self, units: Mapping[str, str]) -> Self:
+        """With numbers that have no stated unit converted to these, as `Windows.units` has them."""
+        return replace(self, map=self.map.with_units(units))
 
     def source_map(self, source: str, system: str = "") -> SourceMap:
         """The map for a source's records of one system, by default the first that it declares."""
@@ -72,6 +78,13 @@ def load_site(path: str | Path) -> Site:
     if settings is None or graph is None or document.has_mistakes:
         raise document.refusal()
     site = Site(path, settings, graph, SiteMap(graph, _map_lines(path, settings, graph)))
+    for source, table in settings.events.items():
+        for name in table.covers.concepts or ():
+            if name not in (mapped := site.concepts_in(source)):
+                advice = suggestion(name, sorted(mapped))
+                where = ("events", source, "covers", "concepts")
+                document.blame(where, f"none of its codes is mapped to {name!r}. {advice}")
+                raise document.refusal()
     tool = settings.tool
     if tool and not any(tool in site.concepts_in(name) for name in (STAYS, *settings.events)):
         advice = "Map its total or its items, or remove `tool`."
@@ -155,6 +168,9 @@ def _site_graph(document: Document) -> ConceptGraph | None:
                 f"this setting is needed, as the concept is new. {hint}",
             )
             del content["concepts"][name]
+        is_inferred = name in content["concepts"] and "lower_is_worse" not in fields
+        if is_inferred and _worsens_downwards(content["concepts"][name]):
+            content["concepts"][name]["lower_is_worse"] = True
         computed = fields.get("computed")
         of = computed.get("worst_lately") if isinstance(computed, dict) else None
         if isinstance(of, str) and of not in names:
@@ -162,3 +178,15 @@ def _site_graph(document: Document) -> ConceptGraph | None:
             document.blame(("concepts", name), f"there is no concept {of!r}. {hint}")
     kept = [arc for ends, arc in arcs.items() if set(ends) <= content["concepts"].keys()]
     return document.checked(ConceptGraph, content | {"arcs": kept, "numbers": setting("numbers")})
+
+
+def _worsens_downwards(concept: Mapping[str, Any]) -> bool:
+    """Cuts that fall say so. A single cut has no direction, so the states' names must."""
+    cuts, states = concept.get("cuts"), concept.get("states")
+    if concept.get("scale") or concept.get("computed") or not isinstance(cuts, list) or not cuts:
+        return False
+    if len(cuts) > 1:
+        return number(str(cuts[0])) > number(str(cuts[-1]))
+    if not isinstance(states, list | tuple) or len(states) != 2:
+        return False
+    return bool(_LOW.search(str(states[1]))) and not _LOW.search(str(states[0]))

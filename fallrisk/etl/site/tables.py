@@ -4,11 +4,11 @@ from datetime import date, timedelta
 from typing import Literal, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from fallrisk.answers import NEGATIONS
 from fallrisk.clocks import DAY, NEVER, localised
-from fallrisk.etl.sources import Address, Day, Encoding, Names, SitePath
+from fallrisk.etl.sources import STANDING, Address, Day, Encoding, Names, SitePath
 from fallrisk.settings import Duration, Settings
 from fallrisk.tables import DateOrder
 
@@ -124,6 +124,8 @@ class Coverage(Period):
 
     stays: Literal["seen", "all"] = "seen"
     wards: Names | None = None
+    # The only concepts that it would always show. By default, those that its map lines give.
+    concepts: Names | None = None
     silence: Duration | Literal["any"] = ONE_DAY
 
 
@@ -132,6 +134,7 @@ class EventColumns(Whose):
     system: str | None = None
     label: str | None = None
     value: str | None = None
+    unit: str | None = None
     negated: str | None = None
     time: str | None = None
     recorded: str | None = None
@@ -163,6 +166,8 @@ class EventTable(TableAboutStays):
     def _says_what(self) -> Self:
         if bool(self.wide) == bool(self.columns.code) or (self.wide and self.columns.value):
             raise ValueError("give `columns.code`, or else `wide` and no `code` or `value`")
+        if self.columns.unit and not self.columns.value:
+            raise ValueError("`columns.unit` is the unit of `columns.value`; give that too")
         if len(self.system) > 1 and not self.columns.system:
             raise ValueError("with several systems, `columns.system` must tell each row's")
         return self
@@ -190,6 +195,12 @@ class FallColumns(Whose):
 class FallTable(TableAboutStays):
     columns: FallColumns
     injury_levels: dict[str, Injury | Literal["unknown"]] = Field(default_factory=dict)
+
+    @field_validator("keep")
+    @classmethod
+    def _standing_last(cls, keep: dict[str, Names]) -> dict[str, Names]:
+        """So that the account gives the standings of the falls, and not of a view's other codes."""
+        return dict(sorted(keep.items(), key=lambda item: item[0] == STANDING))
 
 
 AnyTable = StayTable | TransferTable | EventTable | FallTable

@@ -23,6 +23,7 @@ from .fields import (
 )
 from .request import Request as Request, read_files as read_files
 from .standards import views as views
+from .standards.results import UNCLEAR as UNCLEAR
 from .standards.view import (
     FAULT as FAULT,
     ID_COLUMNS as ID_COLUMNS,

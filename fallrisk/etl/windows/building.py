@@ -1,7 +1,7 @@
 """A site's records to windows: one row for each stay and prediction time."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -9,16 +9,25 @@ import pandas as pd
 from fallrisk.arrays import Ints
 from fallrisk.clocks import as_local
 from fallrisk.cluster import current_client
-from fallrisk.concept_maps import FALL
+from fallrisk.concept_maps import FALL, MIXED
 from fallrisk.errors import InputError, listing
 from fallrisk.etl.notices import WindowNote
-from fallrisk.etl.records import INJURIES, Feed, SiteRecords, read_records
+from fallrisk.etl.records import (
+    INJURIES,
+    Feed,
+    SiteRecords,
+    read_records,
+    read_unclear_falls,
+    settled_units,
+)
 from fallrisk.etl.rows import Account, Scope, period_of
 from fallrisk.etl.site import Site
+from fallrisk.etl.windows.doubts import in_order, unclear_table
 from fallrisk.etl.windows.features import Features, FeatureTable
 from fallrisk.etl.windows.labels import label
 from fallrisk.etl.windows.measurements import Measurements
 from fallrisk.etl.windows.plausibility import implausibilities
+from fallrisk.etl.windows.possible_falls import with_possible_falls
 from fallrisk.etl.windows.published import published_windows
 from fallrisk.etl.windows.schedule import PredictionTimes, exclusions, prediction_times
 from fallrisk.etl.windows.shards import Shards, portable
@@ -50,6 +59,11 @@ class Windows:
     # If asked for, the published study's windows, with the columns of `table`.
     published: pd.DataFrame | None = None
     published_measurements: Measurements | None = None
+    # window (as `table` labels it), concept or number, source: wherever a record that was not
+    # understood left that unknown.
+    unclear: pd.DataFrame = field(default_factory=unclear_table)
+    # The unit that each measure came in, where the site states none. See `Site.with_units`.
+    units: dict[str, str] = field(default_factory=dict)
 
     @property
     def notes(self) -> list[str]:
@@ -92,9 +106,14 @@ def windows_of(
     scheduled = prediction_times(stays, site.settings.schedule, site.zone, *period)
     times, excluded = _eligible(records, scheduled)
     tool = _tool(site, feeds)
+    units = _units(site, feeds)
 
     features = work_out(Features(records, times), tool)
     table = _labelled(records, times, features.table, account)
+    unclear = features.unclear
+    if reports := read_unclear_falls(records):
+        table, of_falls = with_possible_falls(table, site.graph, reports, times)
+        unclear = in_order(pd.concat([unclear, of_falls]))
     _account_for_feeds(records, times, features.used_rows)
     # The daily job checks its feeds itself, and a few days are too few for these signs.
     if not (stays.scope.is_short and stays.scope.skip_bad_rows):
@@ -109,7 +128,18 @@ def windows_of(
     own = table, features.measurements
     paper = published_windows(records, period, *own, tabulate) if published else (None, None)
     return Windows(
-        site, *own, excluded, account.table(), _unmapped(feeds), account.notices, tool, *paper
+        site,
+        table,
+        features.measurements,
+        excluded,
+        account.table(),
+        _unmapped(feeds),
+        account.notices,
+        tool,
+        published=paper[0],
+        published_measurements=paper[1],
+        unclear=unclear,
+        units=units,
     )
 
 
@@ -171,6 +201,17 @@ def _tool(site: Site, feeds: list[Feed]) -> str | None:
     if len(tools) > 1 and not site.settings.tool:
         raise InputError(f"{site.path}: the records hold {listing(tools)}. Set `tool` to one.")
     return site.settings.tool or next(iter(tools), None)
+
+
+def _units(site: Site, feeds: list[Feed]) -> dict[str, str]:
+    """Each source has one unit for a measure by now, but two sources may differ."""
+    units = settled_units(pair for feed in feeds for pair in feed.units.items())
+    if mixed := [name for name, unit in units.items() if unit == MIXED]:
+        raise InputError(
+            f"{site.path}: the sources give {listing(mixed)} in different units. Give the concept "
+            "a `unit`, or end its map lines' ranges with one."
+        )
+    return units
 
 
 def _unmapped(feeds: list[Feed]) -> pd.DataFrame:

@@ -21,6 +21,7 @@ from fallrisk.cluster import results, submit
 from fallrisk.etl.records import Feed, SiteRecords, Stays, read_feed
 from fallrisk.etl.rows import Account, RowDispositions
 from fallrisk.etl.site import Site
+from fallrisk.etl.windows.doubts import in_order
 from fallrisk.etl.windows.features import Features, FeatureTable
 from fallrisk.etl.windows.measurements import joined
 from fallrisk.etl.windows.schedule import PredictionTimes
@@ -72,9 +73,12 @@ class Shards:
         by_part = zip(*(shard.used_rows for shard in shards), strict=True)
         own = np.split(order, np.cumsum([len(shard.table) for shard in shards]))
         measured = joined([shard.measurements for shard in shards], own[:-1])
-        return FeatureTable(
-            table.reset_index(drop=True), measured, list(map(np.concatenate, by_part))
+        unclear = pd.concat(
+            shard.unclear.assign(window=windows[shard.unclear["window"]])
+            for shard, windows in zip(shards, own, strict=False)
         )
+        used_rows = list(map(np.concatenate, by_part))
+        return FeatureTable(table.reset_index(drop=True), measured, used_rows, in_order(unclear))
 
     def _submit(self, features: Features, tool: str | None, stays: Bools) -> Future:
         records, times = features.records, features.times

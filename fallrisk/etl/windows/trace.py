@@ -11,16 +11,19 @@ import pandas as pd
 
 from fallrisk.arrays import Bools
 from fallrisk.clocks import DAY, as_local, local_time
-from fallrisk.concept_maps import FALL, History
+from fallrisk.concept_maps import FALL, History, Statement, TimeRule
 from fallrisk.errors import InputError
 from fallrisk.etl.records import EventRows, Feed, Findings, Part, SiteRecords, read_and_summarise
 from fallrisk.etl.rows import Scope
 from fallrisk.etl.site import STAYS, Site
+from fallrisk.etl.windows.doubts import doubts_in_force
 from fallrisk.etl.windows.features import Features, used_findings
 from fallrisk.etl.windows.lookback import expiries
 from fallrisk.etl.windows.schedule import prediction_times
+from fallrisk.tables import Notation, normalize_text
 
 DECIDES, OUTRANKED = "decides", "holds, but another decides"
+NOT_UNDERSTOOD = "not understood"
 _RECORD_COLUMNS = ["concept", "says", "standing", "source", "code", "value", "time", "known"]
 
 
@@ -57,7 +60,7 @@ def trace_stay(site: Site, stay_id: str, latest: int) -> Trace:
         for row in _explained(features, feed, part, own, used)
     ]
     table = pd.DataFrame(rows, columns=[*_RECORD_COLUMNS, "place", "map_lines"])
-    table = table.sort_values(["concept", "time"], ignore_index=True)
+    table = table.astype({"concept": "str"}).sort_values(["concept", "time"], ignore_index=True)
     for column in "time", "known":
         table[column] = as_local(table[column].to_numpy(int), site.zone)
     recorded = {name.partition(".")[0] for name in table["concept"][table["standing"] == DECIDES]}
@@ -70,10 +73,11 @@ def _own_rows(stay_id: str, records: SiteRecords, events: EventRows) -> pd.DataF
     timing, stay = events.timing, records.stays.ids.get_indexer(pd.Index([stay_id]))[0]
     rows = np.flatnonzero((timing.stay >= 0) & (timing.stay == stay))
     columns = events.coded._asdict() | {"time": timing.time, "known": timing.known}
+    notation = columns.pop("notation")
+    columns = {name: cells for name, cells in columns.items() if cells is not None}
     table = pd.DataFrame({name: cells[rows] for name, cells in columns.items()}, rows)
-    return (
-        table.assign(place=list(map(events.rows.location, rows.tolist()))).astype(object).fillna("")
-    )
+    places = list(map(events.rows.location, rows.tolist()))
+    return table.assign(place=places, notation=notation).astype(object).fillna("")
 
 
 def _facts(features: Features) -> pd.DataFrame:
@@ -89,15 +93,25 @@ def _explained(
     features: Features, feed: Feed, part: Part, own: pd.DataFrame, used: dict[Findings, Bools]
 ) -> Iterator[dict[Any, Any]]:
     said: dict[int, list[dict[str, str]]] = {}
+    unclear: dict[int, list[dict[str, str]]] = {}
     for target in part.findings:
         for row, finding in _findings(features, feed, part, target, own.index, used):
             said.setdefault(row, []).append(finding)
+    for target, findings in part.unclear.items():
+        for row in findings.row[np.isin(findings.row, own.index)]:
+            reason = part.dispositions.reason(row)
+            standing = NOT_UNDERSTOOD if row in said else f"{NOT_UNDERSTOOD}: {reason}"
+            unclear.setdefault(row, []).append({"concept": target, "standing": standing})
     maps = {
         system: features.records.site.source_map(feed.name, system) for system in set(own["system"])
     }
     for row, record in zip(own.index, own.to_dict("records"), strict=True):
-        lines = maps[record["system"]].origins(record["code"], record["value"])
-        for finding in said.get(row, [{"standing": f"set aside: {part.dispositions.reason(row)}"}]):
+        unit, notation = record.get("unit", ""), record.get("notation", Notation.UNSHOWN)
+        statement = Statement(normalize_text(record["value"]), record["negated"], unit, notation)
+        lines = maps[record["system"]].origins(record["code"], statement)
+        record["value"] = f"{record['value']} {unit}".strip()
+        set_aside = {"standing": f"set aside: {part.dispositions.reason(row)}"}
+        for finding in said.get(row, []) + unclear.get(row, []) or [set_aside]:
             origins = lines.get(finding.get("concept", "")) or "; ".join(lines.values())
             yield record | finding | {"source": feed.name, "map_lines": origins}
 
@@ -118,7 +132,7 @@ def _findings(
     until = next(
         u for t, u in zip(tables, expiries(tables, concept.time), strict=True) if t is findings
     )
-    best = features.in_force(target, concept.time)
+    best, _ = features.unless_doubted(target, concept.time)
     states = concept.record_states
     for n in np.flatnonzero(np.isin(findings.row, rows)):
         value, time = findings.value[n], findings.time[n]
@@ -141,6 +155,8 @@ def _why(features: Features, name: str, is_known: bool, is_recorded: bool) -> st
     sources = ", ".join(feed.name for feed in features.records.feeds if name in feed.concepts)
     if name in features.records.site.settings.leave_out:
         return "the site leaves it out"
+    if not is_known and (unclear := [s for s, at in features.unclear(name).items() if at[0]]):
+        return f"a record in {', '.join(unclear)} is not understood"
     if isinstance(concept.computed, History):
         return f"the worst state of {concept.computed.worst_lately} in the last three days"
     if concept.time is None:
@@ -151,5 +167,13 @@ def _why(features: Features, name: str, is_known: bool, is_recorded: bool) -> st
         covering = (s for s, covers in features.coverage(name, concept.time).items() if covers[0])
         return f"no record in {', '.join(covering)}, which would show one"
     if sources and concept.time.absent == "no":
-        return f"no record holds, and {sources} does not cover this stay, ward or time"
+        return _why_not_absent(features, name, concept.time)
     return "no record holds" if sources else "no code is mapped to it"
+
+
+def _why_not_absent(features: Features, name: str, rule: TimeRule) -> str:
+    if doubts_in_force(features.records.feeds, name, rule, features.times).unanswered[0]:
+        return "a record says that it was not assessed"
+    if sources := ", ".join(features.coverage(name, rule)):
+        return f"no record holds, and {sources} does not cover this stay, ward or time"
+    return "no record holds, and no source would always show one"

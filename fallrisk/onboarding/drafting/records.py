@@ -4,7 +4,8 @@ from typing import Literal
 
 import pandas as pd
 
-from fallrisk.answers import AFFIRMATIONS, NEGATIONS
+from fallrisk.answers import AFFIRMATIONS, NEGATIONS, NOT_DONE
+from fallrisk.concept_maps import is_a_unit, unit_key
 from fallrisk.onboarding.drafting.columns import Column, strength, words
 from fallrisk.onboarding.drafting.table import Table, best, names, only
 from fallrisk.onboarding.drafting.text import Ask, Guess, Value
@@ -12,7 +13,7 @@ from fallrisk.tables import normalize_text
 
 Kind = Literal["falls", "transfers", "events"]
 WHICH_COUNT = "Which values mean that a row counts, such as a dose given?"
-_ANSWERS = (*NEGATIONS, *AFFIRMATIONS)
+_ANSWERS = (*NEGATIONS, *NOT_DONE, *AFFIRMATIONS)
 
 
 def kind_of(table: Table) -> Kind:
@@ -150,6 +151,7 @@ def _give_details(table: Table, code: Column) -> None:
     values = [column for column in unread if column.says("value")]
     if len(values) == 1:
         table.give("value", values[0])
+        table.give("unit", next(filter(_holds_units, table.others), None))
     elif unread:
         table.columns["value"] = Ask(
             f"Does one of these hold each code's value or answer: {names(values or unread)}? "
@@ -160,6 +162,14 @@ def _give_details(table: Table, code: Column) -> None:
             if _repeats(key, recorded) < _repeats(key, code, time) == _repeats(key):
                 table.confirm("id", key, "Does a later row with the same id correct the earlier?")
                 break
+
+
+def _holds_units(column: Column) -> bool:
+    """Its name does not tell, since a column called `unit` is as often the ward."""
+    cells = column.cells.dropna().astype("str")
+    cells = cells[cells != ""]
+    units = [cell for cell in cells.unique() if unit_key(cell) and is_a_unit(cell)]
+    return any(len(unit) > 1 for unit in units) and cells.isin(units).mean() > 0.5
 
 
 def _repeats(*columns: Column) -> int:

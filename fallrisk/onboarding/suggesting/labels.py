@@ -4,11 +4,11 @@ import math
 import re
 from collections.abc import Iterator
 
-from fallrisk.answers import NON_ANSWERS
+from fallrisk.answers import Answer, read_answer
 from fallrisk.concept_maps import NUMBER, ConceptGraph, ValuePattern
 from fallrisk.onboarding.suggesting.mentions import Mention, MentionFinder, Role, concept_wordings
 from fallrisk.onboarding.suggesting.suggestion import Evidence, Suggestion
-from fallrisk.tables import normalize_text, number
+from fallrisk.tables import number
 
 # Plans and lessons are where care is charted, so they rule out only what is coded of the patient.
 _CARE = ("diagnosis", "intervention", "tool")
@@ -29,9 +29,7 @@ class Labels:
     def suggest(self, label: str, value: str) -> Iterator[Suggestion]:
         asked, told = self._finder.mentions(label), self._finder.mentions(value)
         non_answers = _having(told, Role.NON_ANSWERS)
-        if normalize_text(value) in NON_ANSWERS or any(
-            mention.share > 0.6 for mention in non_answers
-        ):
+        if read_answer(value) is Answer.NONE or any(mention.share > 0.6 for mention in non_answers):
             return
         # The concept with the longest phrase comes first, and so wins a tie.
         subjects = sorted(_having(told + asked, *_SUBJECTS), key=lambda m: -len(m.words))
@@ -41,11 +39,11 @@ class Labels:
             if _having(in_label + in_value, Role.UNLESS):
                 continue
             implied = _having(in_label, Role.IMPLIES)
-            if implied and not implied[0].denied and _reply(told) is not False:
+            if implied and not implied[0].denied and _reply(value, told) is not False:
                 yield Suggestion(name, "yes", _quoted(implied[0]), Evidence.LABEL, False)
             elif concept.group in _CARE or not self.is_hypothetical(label, value):
                 yield from self._from_value(name, in_label, in_value, value)
-                yield from self._from_label(name, in_label, _reply(told), value)
+                yield from self._from_label(name, in_label, _reply(value, told), value)
 
     def _from_value(
         self, name: str, in_label: list[Mention], in_value: list[Mention], value: str
@@ -111,9 +109,11 @@ def _having(mentions: list[Mention], *roles: Role) -> list[Mention]:
     return [mention for mention in mentions if mention.role in roles]
 
 
-def _reply(value: list[Mention]) -> bool | None:
+def _reply(value: str, told: list[Mention]) -> bool | None:
     """Whether a value says yes or no to its label, if it says either."""
-    opening = [m for m in _having(value, Role.DENIALS, Role.AGREEMENTS) if m.opens]
+    if value and (known := read_answer(value)) is not Answer.NOT_UNDERSTOOD:
+        return known is Answer.YES
+    opening = [m for m in _having(told, Role.DENIALS, Role.AGREEMENTS) if m.opens]
     longest = max(opening, key=lambda mention: len(mention.words), default=None)
     return longest and longest.role is Role.AGREEMENTS
 

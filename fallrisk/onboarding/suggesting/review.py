@@ -6,25 +6,28 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, partial
-from itertools import chain, filterfalse
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
-from fallrisk.concept_maps import ACCEPT, MAP_COLUMNS, Miss, SourceMap, verbatim
+from fallrisk.answers import Answer, read_answer, read_dose
+from fallrisk.concept_maps import ACCEPT, MAP_COLUMNS, NUMBER, Miss, SourceMap, Statement, verbatim
 from fallrisk.errors import InputError
 from fallrisk.etl import Site
 from fallrisk.etl.rows import EVERYTHING, Account, Rows, Source, read_in_parts
 from fallrisk.etl.site import STAYS, AnyTable
 from fallrisk.etl.sources import Request
 from fallrisk.onboarding.suggesting.suggester import Suggester
-from fallrisk.onboarding.suggesting.suggestion import Suggestion
+from fallrisk.onboarding.suggesting.suggestion import Evidence, Suggestion
 from fallrisk.tables import (
+    Notation,
     as_text,
     check_table_path,
     find_column,
     normalize_text,
+    notation_of,
     number,
     read_table,
     replacing,
@@ -58,6 +61,7 @@ class _Question(NamedTuple):
     value: str
     records: int
     choices: list[Suggestion]
+    takes_any_value: bool = False
 
 
 def review_table(codes: Iterable[Unmapped], suggester: Suggester) -> pd.DataFrame:
@@ -85,7 +89,7 @@ def _questions(code: Unmapped, label: str, suggester: Suggester) -> Iterator[_Qu
 
     total = code.values.total()
     values = [value for value, _ in code.values.most_common() if value]
-    if len(values) > MOST_VALUES:
+    if has_free_text := len(values) > MOST_VALUES:
         found = {"": choices("" if math.isnan(number(values[0])) else values[0])}
     else:
         found = {value: choices(value) for value in values}
@@ -93,13 +97,31 @@ def _questions(code: Unmapped, label: str, suggester: Suggester) -> Iterator[_Qu
         found |= {"": choices("")} if 2 * code.values[""] > total else {}
 
     def is_general(choice: Suggestion) -> bool:
-        return not (choice.by_value or code.partly_mapped)
+        """Whether a line without a value would do to the code's records what it shows."""
+        if choice.by_value or code.partly_mapped:
+            return False
+        if choice.state == NUMBER or choice.evidence is Evidence.DRUG_OR_SCORE or has_free_text:
+            return True
+        return all(read_answer(value) is Answer.YES for value in values)
+
+    def needs_a_line(choice: Suggestion, value: str) -> bool:
+        if not is_general(choice):
+            return True
+        is_known = {read_answer(value), read_dose(value)} != {Answer.NOT_UNDERSTOOD}
+        return choice.state != NUMBER and not is_known
 
     general = {c.concept: c for c in filter(is_general, chain.from_iterable(found.values()))}
-    own = {v: list(filterfalse(is_general, its)) for v, its in found.items() if v}
+    own = {v: [c for c in its if needs_a_line(c, v)] for v, its in found.items() if v}
     by_value = bool(own) and (code.partly_mapped or any(own.values()))
     if general or not by_value:
-        yield _Question("", total, list(general.values()))
+        # Free text, as under "Pain location", shows the finding whatever it says.
+        are_findings = [
+            c.state != NUMBER and c.evidence <= Evidence.LABEL for c in general.values()
+        ]
+        takes_any = has_free_text and bool(general) and all(are_findings)
+        yield _Question("", total, list(general.values()), takes_any)
+    elif not code.partly_mapped and (blank := [c for c in found.get("", ()) if not c.by_value]):
+        yield _Question("", code.values[""], blank)
     for value in own if by_value else ():
         if own[value] or not found[value]:
             yield _Question(value, code.values[value], own[value])
@@ -111,7 +133,7 @@ def _rows(code: Unmapped, label: str, question: _Question) -> Iterator[dict[str,
         "system": code.system,
         "code": verbatim(code.code),
         "label": "" if normalize_text(label) == normalize_text(code.code) else label,
-        "value": verbatim(question.value),
+        "value": "*" if question.takes_any_value else verbatim(question.value),
         "records": question.records,
     }
     if not question.choices:
@@ -167,11 +189,20 @@ def unmapped_codes(site: Site) -> Iterator[Unmapped]:
 def _unread(maps: _Maps, rows: Rows) -> pd.DataFrame:
     """How often a part has each code and value that no line reads."""
     counts = _counted(rows)
-    coded = counts[["system", "code", "value"]].to_numpy()
-    unread = [
-        maps(system).kind(code) < 0 or maps(system).read(code, value) is Miss.VALUE
-        for system, code, value in coded
-    ]
+    cells = rows.text("value").categories
+    notation = notation_of(rows.cells("value"), cells) if rows.has("value") else Notation.UNSHOWN
+
+    def is_unread(system: str, code: str, label: str, value: str) -> bool:
+        if maps(system).kind(code) < 0:
+            return True
+        text = normalize_text(value)
+        names = normalize_text(code), normalize_text(label)
+        is_an_echo = text in names and any(map(str.isalpha, text))
+        if is_an_echo and maps(system).interpret(code, Statement()).said:
+            return False
+        return maps(system).interpret(code, Statement(text, notation=notation)).miss is Miss.VALUE
+
+    unread = [is_unread(*cells) for cells in counts[_ROLES].to_numpy()]
     counts = counts.loc[unread]
     # Measurements and free text have no end of values. The rare ones are only counted.
     counts["turn"] = counts.groupby(["system", "code", "value"], sort=False).ngroup()

@@ -6,10 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fallrisk.answers import NEGATIONS, NON_ANSWERS
 from fallrisk.arrays import Ints
 from fallrisk.clocks import NEVER
-from fallrisk.concept_maps import system_key
 from fallrisk.errors import InputError, listing
 from fallrisk.etl.sources.request import Request
 from fallrisk.etl.sources.standards.view import VALID, Origin, Reader, View
@@ -21,26 +19,11 @@ from fallrisk.tables import (
     as_times,
     is_skipping_faults,
     location,
-    normalize_text,
     skip_or_refuse,
 )
 
 # The system of a code that names none. Left empty, it would be taken for the source's first.
 LOCAL = "local"
-
-_LOINC_NO = "LA32-8"
-# A finding with one of these answers must never read as present, whatever words come with it.
-_PLAIN_ANSWERS = {
-    ("loinc", _LOINC_NO): "no",
-    ("loinc", "LA9634-2"): "absent",
-    ("loinc", "LA6577-6"): "negative",
-    ("loinc", "LA4489-6"): "unknown",
-    ("snomedct", "373067005"): "no",
-    ("snomedct", "2667000"): "absent",
-    ("snomedct", "410516002"): "absent",
-    ("snomedct", "260385009"): "negative",
-    ("snomedct", "261665006"): "unknown",
-}
 
 
 def stay_view(read: Reader, admissions: Iterable[str], *facts: str) -> View:
@@ -68,7 +51,7 @@ def transfer_settings(*roles: str) -> dict[str, Any]:
 
 def event_settings(*roles: str, system: tuple[str, ...] = ()) -> dict[str, Any]:
     settings = _settings("stay", "patient", "system", "code", "label", "time", *roles)
-    return settings | {"system": system, "other_stays": True, "negations": (*NEGATIONS, _LOINC_NO)}
+    return settings | {"system": system, "other_stays": True}
 
 
 def _settings(*roles: str) -> dict[str, Any]:
@@ -79,25 +62,6 @@ def text(cells: pd.Series) -> pd.Series:
     """Cells of any type as text, with `""` for an empty one."""
     timed = pd.api.types.is_datetime64_any_dtype(cells.dtype)
     return (cells if timed else pd.Series(as_text(cells), cells.index)).astype("str").fillna("")
-
-
-def answer(question_system: str, system: str, code: str, words: str) -> str:
-    """A coded answer as maps name it: a LOINC question's by its LOINC code, any other in words."""
-    words = _PLAIN_ANSWERS.get((system_key(system), code), words)
-    in_loinc = system_key(question_system) == system_key(system) == "loinc"
-    says_nothing = normalize_text(words) in NON_ANSWERS or (
-        normalize_text(words) in NEGATIONS and code != _LOINC_NO
-    )
-    return code if (in_loinc and not says_nothing) or not words else words
-
-
-def minding_denials(rows: pd.DataFrame, request: Request) -> pd.DataFrame:
-    """Falls are read without their value, so "fell: no" must not reach them as a record."""
-    if any("value" in name for name in request.columns):
-        return rows
-    words = rows["value"].str.lower().str.strip(" .")
-    denied = words.isin({*NEGATIONS, *NON_ANSWERS, "0.0", normalize_text(_LOINC_NO)})
-    return rows.assign(standing=rows["standing"].astype("str").mask(denied, "denied"))
 
 
 def birth_date(year: str, month: str = "", day: str = "") -> str:

@@ -14,11 +14,11 @@ from fallrisk.etl.sources.request import Request, read_files
 from fallrisk.etl.sources.standards.layout import (
     LOCAL,
     event_settings,
-    minding_denials,
     stay_view,
     text,
     transfer_settings,
 )
+from fallrisk.etl.sources.standards.results import minding_answers
 from fallrisk.etl.sources.standards.view import VALID, NotExportedError, Origin, View
 from fallrisk.tables import as_text, normalize_text, provenance, read_table, with_provenance
 
@@ -145,7 +145,16 @@ def _as_events(
     number = text(rows["numeric_value"])
     rows = rows.assign(value=number.where(number != "", text(rows["text_value"])))
     rows = rows.rename(columns={"code": "written"}).join(table, on="written")
-    return minding_denials(rows, request)
+    if "unit" in request.columns:
+        rows["unit"] = _unit(rows)
+    return minding_answers(rows, request)
+
+
+def _unit(rows: pd.DataFrame) -> pd.Series:
+    """MEDS has no unit. Its conversion of MIMIC-IV has a column, and ends a test's code with it."""
+    if "unit" in rows:
+        return rows["unit"]
+    return rows["part_3"].where(rows["part_1"] == "LAB")
 
 
 def _own(code: str) -> tuple[str, str]:
@@ -213,6 +222,8 @@ def _shards_of(origin: Origin) -> list[Path]:
 VIEWS = {
     "stays": stay_view(_stays, _ADMISSIONS),
     "transfers": View("transfers", transfer_settings("patient"), _transfers),
-    "static": View("events", event_settings("value") | {"covers": {"silence": "any"}}, _static),
-    "events": View("events", event_settings("value"), _events),
+    "static": View(
+        "events", event_settings("value", "unit") | {"covers": {"silence": "any"}}, _static
+    ),
+    "events": View("events", event_settings("value", "unit"), _events),
 }

@@ -7,7 +7,7 @@ from fallrisk.etl.sources.standards.fhir.files import ndjson_files
 from fallrisk.etl.sources.standards.layout import event_settings, stay_view, transfer_settings
 from fallrisk.etl.sources.standards.view import View
 
-_RESULTS = event_settings("value", "recorded", "retracted", system=("LOINC",))
+_RESULTS = event_settings("value", "unit", "recorded", "retracted", system=("LOINC",))
 _DRUGS = event_settings("recorded", "stop", "retracted", system=("ATC",))
 
 VIEWS = {

@@ -28,7 +28,8 @@ from fallrisk.etl.sources.standards.fhir.resources import (
     by_then,
     placed,
 )
-from fallrisk.etl.sources.standards.layout import LOCAL, answer, minding_denials
+from fallrisk.etl.sources.standards.layout import LOCAL
+from fallrisk.etl.sources.standards.results import UNKNOWN, answer, minding_answers, plain_answer
 from fallrisk.etl.sources.standards.view import FAULT, VALID, Origin
 from fallrisk.tables import spelling
 
@@ -44,7 +45,7 @@ _TAKEN_AT_HOME = {"discharge", "community", "outpatient"}
 _CODED_AT_DISCHARGE = {"DD", "billing"}
 _OVER = {"inactive", "remission", "resolved"}
 _COLUMNS = (
-    *("stay", "patient", "system", "code", "label", "value", "time", "recorded", "stop"),
+    *("stay", "patient", "system", "code", "label", "value", "unit", "time", "recorded", "stop"),
     *("retracted", "last_updated", "status", "category", "method", "standing", FAULT),
 )
 
@@ -65,7 +66,7 @@ def observations(origin: Origin, request: Request) -> Iterator[pd.DataFrame]:
                 yield common | cells | _value(result, cells["system"])
 
     parts = _events(origin, Encounters(origin), Observation, rows)
-    return (minding_denials(part, request) for part in parts)
+    return (minding_answers(part, request) for part in parts)
 
 
 def conditions(origin: Origin, request: Request) -> Iterator[pd.DataFrame]:
@@ -227,19 +228,27 @@ def _coded(concept: Concept) -> list[Cells]:
 def _value(result: Result, system: str) -> Cells:
     quantity, coded = result.value_quantity, result.value_codeable_concept
     if result.data_absent_reason:
-        return {"standing": "no result"}
+        return {"value": UNKNOWN}
     if quantity.value is not None:
-        return {"value": quantity.comparator + spelling(quantity.value)}
+        return {
+            "value": quantity.comparator + spelling(quantity.value),
+            "unit": quantity.code or quantity.unit,
+        }
     if result.value_integer is not None:
         return {"value": str(result.value_integer)}
     if result.value_boolean is not None:
         return {"value": "yes" if result.value_boolean else "no"}
     if result.value_string:
         return {"value": result.value_string}
+    if result.other_value is not None:
+        return {"value": "(a kind of value that is not read)"}
+    if not (coded.code or coded.words) and (result.masked_value or result.has_an_empty_value):
+        return {"value": UNKNOWN}
     # With no value, an interpretation such as `Negative` is the answer.
     coded = next((c for c in (coded, *result.interpretation) if c.code or c.words), coded)
     alike = [c for c in coded.coding if system_key(c.system) == system_key(system)]
-    best = next(iter((*alike, *coded.coding)), Coding())
+    plain = [c for c in coded.coding if plain_answer(c.system, c.code)]
+    best = next(iter((*alike, *plain, *coded.coding)), Coding())
     return {"value": answer(system, best.system, best.code, best.display or coded.words)}
 
 

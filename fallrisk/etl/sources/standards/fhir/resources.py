@@ -6,11 +6,23 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Annotated
 
-from pydantic import AfterValidator, AliasChoices, AwareDatetime, BaseModel, ConfigDict, Field
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    AwareDatetime,
+    BaseModel,
+    ConfigDict,
+    Field,
+    JsonValue,
+)
 from pydantic.alias_generators import to_camel
 
 _TIME = re.compile(r"\d{4}(-(0[1-9]|1[0-2])(-\d\d(T.+)?)?)?")
 _ID = re.compile(r"(?:^|/|^urn:uuid:)([^/?:]+)(?:/_history/[^/]+)?$")
+_OTHER_VALUES = [
+    f"value{kind}" for kind in ("Range", "Ratio", "SampledData", "Time", "DateTime", "Period")
+]
+_MASKED_VALUES = [f"_value{kind}" for kind in ("Boolean", "Integer", "String", "Time", "DateTime")]
 
 
 def _is_a_time(text: str) -> str:
@@ -69,6 +81,8 @@ class Period(Element):
 class Quantity(Element):
     value: float | None = None
     comparator: str = ""
+    unit: str = ""
+    code: str = ""  # the unit in UCUM
 
 
 class Meta(Element):
@@ -141,6 +155,14 @@ class Result(Element):
     value_integer: int | None = None
     data_absent_reason: Concept | None = None
     interpretation: tuple[Concept, ...] = ()
+    # A value that is not read. It must not pass for a finding that needs none.
+    other_value: JsonValue = Field(None, validation_alias=AliasChoices(*_OTHER_VALUES))
+    # An extension in the place of a value, such as the reason that it is absent.
+    masked_value: JsonValue = Field(None, validation_alias=AliasChoices(*_MASKED_VALUES))
+
+    @property
+    def has_an_empty_value(self) -> bool:
+        return bool({"value_quantity", "value_codeable_concept"} & self.model_fields_set)
 
 
 class Observation(Record, Result):

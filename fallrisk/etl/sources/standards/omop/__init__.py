@@ -10,8 +10,8 @@ from fallrisk.etl.sources.standards.omop.tables import table_name
 from fallrisk.etl.sources.standards.view import View
 
 _EVENTS = {
-    "observation": event_settings("value", system=("LOINC",)),
-    "measurement": event_settings("value", system=("LOINC",)),
+    "observation": event_settings("value", "unit", system=("LOINC",)),
+    "measurement": event_settings("value", "unit", system=("LOINC",)),
     "condition_occurrence": event_settings(),
     "procedure_occurrence": event_settings(),
     "device_exposure": event_settings("stop"),

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from fallrisk.etl.sources.request import Request
-from fallrisk.etl.sources.standards.layout import LOCAL, answer, minding_denials
+from fallrisk.etl.sources.standards.layout import LOCAL
 from fallrisk.etl.sources.standards.omop.tables import has_table, look_up, read, when
+from fallrisk.etl.sources.standards.results import answer, minding_answers
 from fallrisk.etl.sources.standards.view import VALID, Origin
 from fallrisk.tables import provenance, with_provenance
 
@@ -22,7 +23,12 @@ _STARTS = {
     "drug_exposure": "drug_exposure_start",
 }
 _VALUES = ("value_as_number", "value_as_concept_id", "value_as_string", "value_source_value")
-_MADE_HERE = ("stay", "patient", "system", "code", "label", "value", "time", "stop", "standing")
+_QUALIFIERS = ("operator_concept_id", "unit_source_value")
+_MADE_HERE = (
+    *("stay", "patient", "system", "code", "label"),
+    *("value", "unit", "time", "stop", "standing"),
+)
+_OPERATORS = {"4171756": "<", "4171754": "<=", "4172703": "", "4171755": ">=", "4172704": ">"}
 _NO_CONCEPT = ("", "0")
 
 # The types of a diagnosis written during care: EHR admission note, chief complaint, inpatient note,
@@ -42,10 +48,11 @@ def events(table: str, origin: Origin, request: Request) -> Iterator[pd.DataFram
     domain, start = table.partition("_")[0], _STARTS[table]
     standard, source = f"{domain}_concept_id", f"{domain}_source_concept_id"
     has_values, has_end = domain == table, table.endswith("_exposure")
-    concepts = [source, "value_as_concept_id"] if has_values else [source]
+    concepts = [source, "value_as_concept_id", "unit_concept_id"] if has_values else [source]
     optional = [*concepts, f"{domain}_source_value", f"{domain}_type_concept_id"]
     optional += [f"{start}_datetime", "measurement_time", "condition_status_concept_id"]
-    optional += _VALUES if has_values else [f"{table}_end_date", f"{table}_end_datetime"]
+    ends = f"{table}_end_date", f"{table}_end_datetime"
+    optional += (*_VALUES, *_QUALIFIERS) if has_values else ends
     names = {"stay": "visit_occurrence_id", "patient": "person_id", "time": f"{start}_date"}
     columns = [standard, *names.values(), *(c for c in request.columns if c not in _MADE_HERE)]
     wanted = replace(request.translated(names), columns=columns)
@@ -67,7 +74,8 @@ def events(table: str, origin: Origin, request: Request) -> Iterator[pd.DataFram
             records["stop"] = _stop(records["time"], end, part, table)
         rows = _coded(records, domain, known)
         if has_values:
-            rows = minding_denials(rows.assign(value=_value(rows, known)), request)
+            rows = rows.assign(value=_value(rows, known), unit=_unit(rows, known))
+            rows = minding_answers(rows, request)
         yield with_provenance(rows, provenance(part))
 
 
@@ -120,10 +128,24 @@ def _value(rows: pd.DataFrame, known: pd.DataFrame) -> pd.Series:
     ]
     coded = np.array(answers, dtype=object)[position]
     unnamed = rows["value_as_concept_id"].replace("0", "")
-    value = rows["value_as_number"]
+    value, operator = rows["value_as_number"], rows["operator_concept_id"]
+    # An operator that is not known stays before the number, which is then not understood.
+    signs = {id_: _OPERATORS.get(id_, f"(operator {id_}) ") for id_ in operator.unique()}
+    sign = operator.map(signs | dict.fromkeys(_NO_CONCEPT, "")).astype("str")
+    value = value.mask(value != "", (sign + value).to_numpy())
     for otherwise in (coded, rows["value_as_string"], rows["value_source_value"], unnamed):
         value = value.where(value != "", np.asarray(otherwise))
     return value
+
+
+def _unit(rows: pd.DataFrame, known: pd.DataFrame) -> pd.Series:
+    """The unit concept's UCUM code, or else the source's own words, or else the concept's id."""
+    named = known.loc[known["system"] != "OMOP", "code"]
+    concept = rows["unit_concept_id"].replace("0", "")
+    unit: pd.Series = concept.map(named.to_dict()).astype("str").fillna("")
+    for otherwise in (rows["unit_source_value"], concept):
+        unit = unit.where(unit != "", np.asarray(otherwise))
+    return unit
 
 
 _FIELDS = {"vocabulary_id": "system", "concept_code": "code", "concept_name": "label"}

@@ -1,0 +1,23 @@
+"""What reading records' values may have to report, and its wording."""
+
+from fallrisk.notices import Kind
+
+
+class AnswerNote(Kind):
+    NOT_UNDERSTOOD = (
+        "{source}: records whose value is not understood, which can leave a concept unknown; "
+        "`fallrisk suggest` lists them: {count}."
+    )
+    UNCONVERTED = (
+        "{source}: numbers not used, as their unit cannot be converted; add map lines in that "
+        "unit, or `other_units`: {count}."
+    )
+    MIXED_UNITS = (
+        "{source}: the numbers for {names} come in several units, so none is used. Give the "
+        "concept a `unit`, or end its map lines' ranges with one."
+    )
+    UNCLEAR_FALLS = (
+        "{source}: fall reports whose answer is not understood, which leave their windows "
+        "without a label; list the answers that mean a fall, as in `keep: {{value: [...]}}`: "
+        "{count}."
+    )
