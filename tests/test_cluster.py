@@ -38,10 +38,10 @@ def small_shares(monkeypatch):
 
 
 def assert_same_windows(found, expected):
-    for name in "table", "excluded", "account", "unmapped", "published":
+    for name in "table", "excluded", "account", "unmapped", "unclear", "published":
         if (table := getattr(expected, name)) is not None:
             pd.testing.assert_frame_equal(getattr(found, name), table, check_exact=True)
-    for name in "notes", "tool":
+    for name in "notes", "tool", "units":
         assert getattr(found, name) == getattr(expected, name)
 
 
@@ -65,9 +65,13 @@ def killing_a_worker(client, step):
 @pytest.mark.parametrize("seed", range(4))
 def test_shards_give_a_random_hospitals_windows(cluster, tmp_path, monkeypatch, seed):
     monkeypatch.setattr(shards, "_WINDOWS_IN_A_SHARD", 10)
-    site = write_site(Maker(Random(seed)).hospital(), tmp_path)
+    hospital = Maker(Random(seed)).hospital()
+    for row in hospital["notes"][::4]:
+        row["value"] = "see note"
+    site = write_site(hospital, tmp_path)
     with on_cluster(cluster):
         found = build_windows(site, published=True)
+    assert len(found.unclear)
     assert_same_windows(found, build_windows(site, published=True))
 
 

@@ -351,6 +351,56 @@ def test_a_fall_that_is_denied_or_entered_in_error_is_no_fall(export, built):
     assert built(settings | {"falls": FALLS | {"reports": reports}})["fall"] == "no no yes no"
 
 
+def answered(system, code, display="Anything"):
+    return {
+        "valueCodeableConcept": {"coding": [{"system": system, "code": code, "display": display}]}
+    }
+
+
+HL7 = "http://terminology.hl7.org/CodeSystem/"
+LOCAL_THEN_LOINC = [
+    {"system": "urn:x", "code": "7"},
+    {"system": "http://loinc.org", "code": "LA32-8"},
+]
+
+
+@pytest.mark.parametrize(
+    ("result", "dizzy", "fell"),
+    [
+        (answered("http://snomed.info/sct", "52101004"), "yes", "yes"),
+        (answered("http://snomed.info/sct", "260415000", "Niet gevonden"), "no", "no"),
+        ({"valueCodeableConcept": {"coding": LOCAL_THEN_LOINC}}, "no", "no"),
+        ({"interpretation": [{"coding": [{"code": "NEG"}]}]}, "no", "no"),
+        (answered(f"{HL7}v3-NullFlavor", "NASK"), "-", "no"),
+        (answered(f"{HL7}data-absent-reason", "error"), "-", "no"),
+        ({"_valueBoolean": {"extension": [{"url": "x"}]}}, "-", "no"),
+        ({"valueQuantity": {"unit": "1"}}, "-", "no"),
+        ({"valueString": "lowered to the floor"}, "-", "-"),
+        ({"valueRange": {"low": {"value": 0}}}, "-", "-"),
+    ],
+)
+def test_only_an_answer_that_says_yes_is_a_finding_or_a_fall(export, built, result, dizzy, fell):
+    fall = {"code": {"text": "FELL"}}
+    settings = export(
+        observation(**result),
+        observation(**fall, **result),
+        observation(**fall, effectiveDateTime=at(3, 12)),
+    )
+    reports = {"chart": {"view": "observation", "keep": {"code": "FELL"}}}
+    found = built(settings | {"falls": FALLS | {"reports": reports}}, "observation")
+    assert found["dizziness"] == f"- {dizzy} - -"
+    assert found["fall"] == f"{fell} no yes no"
+    assert found["earlier_fall"] == f"no {fell} {fell} yes"
+    assert ("fall reports whose answer is not understood" in found.notes) == (fell == "-")
+
+
+def test_a_quantity_brings_its_comparator_and_unit(export, built):
+    quantity = {"value": 104, "comparator": ">=", "unit": "degrees F", "code": "[degF]"}
+    settings = export(observation(code={"text": "T"}, valueQuantity=quantity))
+    lines = MAP + "chart,T,>=40 Cel,dizziness,yes\nchart,T,<40 Cel,dizziness,no\n"
+    assert built(settings, "observation", lines)["dizziness"] == "- yes - -"
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [

@@ -67,3 +67,9 @@ def test_a_subject_in_two_shards_is_refused(built, tmp_path):
 def test_codes_that_make_no_stay_are_refused(export, built):
     with pytest.raises(InputError, match=r"export\.admissions"):
         built(export(row(1, 6, "ADMIT")))
+
+
+def test_a_tests_code_ends_with_its_unit(export, built):
+    rows = row(1, 6, IN), row(3, 12, OUT), row(1, 9, "LAB//1//g", 60), row(2, 9, "LAB//1//kg", 60)
+    lines = MAP + "chart,LAB//1//*,<50 kg,dizziness,yes\nchart,LAB//1//*,>=50 kg,dizziness,no\n"
+    assert built(export(*rows), "events", lines)["dizziness"] == "- yes no"

@@ -19,6 +19,7 @@ CONCEPTS = [
     (6, "ATC", "N05BA06", "lorazepam"),
     (7, "ATC", "C03CA01", "furosemide"),
     (8, "ATC", "N05A", "Antipsychotics"),
+    (9, "UCUM", "kg", "kilogram"),
 ]
 WHOSE = {"person_id": 1, "visit_occurrence_id": 1}
 
@@ -85,6 +86,30 @@ def test_an_observation(export, built, fields, expected):
     others = [observation(observation_concept_id=99)] * 3
     found = built(export(observation=[observation(**fields), *others]), "observation")
     assert found["dizziness"] == expected
+
+
+@pytest.mark.parametrize(
+    ("operator", "expected"),
+    [(None, "high"), (0, "high"), (4172703, "high"), (4171755, "high"), (4171756, "-"), (77, "-")],
+)
+def test_an_operator_makes_a_number_a_bound(export, built, operator, expected):
+    total = observation(observation_concept_id=4, value_as_number=45, operator_concept_id=operator)
+    assert built(export(observation=[total]), "observation")["morse"] == f"- {expected} - -"
+
+
+@pytest.mark.parametrize(
+    ("unit", "expected"),
+    [
+        ({"unit_concept_id": 9}, "no"),
+        ({"unit_source_value": "g"}, "yes"),
+        ({"unit_concept_id": 98}, "-"),
+    ],
+)
+def test_a_number_has_the_unit_of_its_concept_or_its_source(export, built, unit, expected):
+    settings = export(observation=[observation(value_as_number=60, **unit)])
+    lines = "source,code,value,concept,state\n"
+    lines += "chart,404640003,<50 kg,dizziness,yes\nchart,404640003,>=50 kg,dizziness,no\n"
+    assert built(settings, "observation", lines)["dizziness"] == f"- {expected} - -"
 
 
 def test_a_measurement_takes_its_clock_time_from_a_field_of_its_own(export, built):
