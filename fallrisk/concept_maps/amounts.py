@@ -27,6 +27,7 @@ class Amount(NamedTuple):
     limit: float  # NaN if its comma or point could mean two things
     comparator: str = ""  # <, <=, > or >=, for a bound
     unit: str = ""  # as `unit_key` gives it
+    has_own_unit: bool = False  # written beside the number, and not that of the column
 
     @property
     def number(self) -> float:
@@ -66,7 +67,7 @@ def read_amount(value: str, unit: str = "", notation: Notation = Notation.UNSHOW
         return None  # a list or a date, and no number in any notation
     if before and after:
         return None
+    comparator = _AFTERWARDS.get(after) or _COMPARATORS[before]
     # The cell's own unit was written with the number, while a column's may be a default.
-    return Amount(
-        limit, _AFTERWARDS.get(after) or _COMPARATORS[before], unit_key(own_unit) or column
-    )
+    its_unit = unit_key(own_unit) or column
+    return Amount(limit, comparator, its_unit, its_unit != column)

@@ -37,13 +37,13 @@ class Miss(StrEnum):
     BOUND = "its value is a bound that does not settle the state"
     NOTATION = "its number could be thousands or a decimal; export it without grouping"
     UNIT = "its unit cannot be converted; add map lines in that unit, or `other_units`"
-    MIXED_UNITS = "its records come in several units; state the `unit` that is meant"
+    UNSTATED_UNIT = "its unit may not be the one that the map means; state the `unit`"
 
 
 # These are listed for review, and make a concept unknown.
 NOT_UNDERSTOOD = (
     *(Miss.VALUE, Miss.IMPLAUSIBLE, Miss.BOUND),
-    *(Miss.NOTATION, Miss.UNIT, Miss.MIXED_UNITS),
+    *(Miss.NOTATION, Miss.UNIT, Miss.UNSTATED_UNIT),
 )
 
 
@@ -196,7 +196,10 @@ class Reader:
         default = unit_key(measured.unit or "") or self.units.get(name, "")
         units = list(dict.fromkeys(_unit(m) or default for m in own if _reads_numbers(m)))
         if MIXED in units:
-            return Outcome(Miss.MIXED_UNITS)
+            return Outcome(Miss.UNSTATED_UNIT, unit=(name, MIXED))
+        # A unit is written into a cell mostly when it is not the usual one.
+        if units == [""] and amount.has_own_unit:
+            return Outcome(Miss.UNSTATED_UNIT)
         if units in ([], [""]):
             assumed = (name, amount.unit) if units and amount.unit else None
         elif converted := _in_one_of(units, amount, measured):
@@ -280,9 +283,11 @@ class Reader:
             return answer
         state = match.line.state
         own_words = [state, concept.label, match.line.concept] if state == "yes" else [state]
-        takes_any = any(line.value.text for line in match.lines)
+        is_explained = record.statement.negated or any(line.value.text for line in match.lines)
         return (
-            Answer.YES if takes_any or answer_key(value) in map(answer_key, own_words) else answer
+            Answer.YES
+            if is_explained or answer_key(value) in map(answer_key, own_words)
+            else answer
         )
 
     def _state(self, target: str, outcome: Outcome | None) -> object:

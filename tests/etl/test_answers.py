@@ -12,6 +12,7 @@ from fallrisk.etl import build_windows, load_site
 
 MAP = "source,code,value,concept,state\n"
 GAIT = MAP + "notes,G,steady,gait,normal\nnotes,G,slow,gait,weak\n"
+WITH_UNITS = "code,value,unit"
 ALWAYS = {"covers": {"silence": "any", "stays": "all"}}
 WORKING = {"events": {"notes": ALWAYS}}
 
@@ -133,7 +134,7 @@ def test_a_number_takes_bounds_and_thousands(build):
 def test_an_unmapped_code_takes_bounds_and_thousands_and_keeps_units_apart(build):
     rows = "1 06 N,5.5,U/L", "2 06 N,>=20,u/l", '3 06 N,"1,001 U/L",', "4 06 N,2,ukat/L"
     learning = {"events": {"notes": {"unmapped": "learn"}}}
-    built = build(learning, notes=notes(*rows, header="code,value,unit"))
+    built = build(learning, notes=notes(*rows, header=WITH_UNITS))
     assert list(built.windows.measurements.about.index) == ["notes: n in u/l", "notes: n in ukat/l"]
     assert latest(built) == [5.5, 20, 1001, 1001, 2]
 
@@ -143,7 +144,7 @@ IN_UNITS = "1 06 NA,140,mmol/L", "2 06 NA,0.14,mol/L", "3 06 NA,140,mEq/L", "4 0
 
 
 def test_numbers_are_converted_to_the_stated_unit_or_not_used(build):
-    rows = notes(*IN_UNITS, header="code,value,unit")
+    rows = notes(*IN_UNITS, header=WITH_UNITS)
     built = build(sodium(unit="mmol/L"), map=RANGES, notes=rows)
     assert built["sodium"] == "normal normal - low"
     assert built.dispositions("notes")[Miss.UNIT] == 1
@@ -152,22 +153,38 @@ def test_numbers_are_converted_to_the_stated_unit_or_not_used(build):
     assert built["sodium"] == "normal normal normal low"
 
 
-def test_no_unit_is_chosen_among_several(build):
-    built = build(sodium(), map=RANGES, notes=notes(*IN_UNITS, header="code,value,unit"))
+def test_no_unit_is_chosen_among_several(build, site_file):
+    built = build(sodium(), map=RANGES, notes=notes(*IN_UNITS, header=WITH_UNITS))
     assert built["sodium"] == "- - - -"
-    assert built.dispositions("notes") == {"used": 0, Miss.MIXED_UNITS: 4}
-    assert "several units" in built.notes
+    assert built.dispositions("notes") == {"used": 0, Miss.UNSTATED_UNIT: 4}
+    assert "units vary" in built.notes
+    # A few days may show only one of them.
+    site = load_site(site_file(sodium(), map=RANGES, notes=notes(IN_UNITS[1], header=WITH_UNITS)))
+    assert not build_windows(site.with_units(built.windows.units)).table["sodium"].count()
+
+
+def test_a_unit_in_a_cell_needs_a_stated_one(build):
+    rows = notes("1 06 NA,140", "2 06 NA,0.14 mol/L")
+    assert build(sodium(), map=RANGES, notes=rows)["sodium"] == "normal - - -"
+    assert build(sodium(unit="mmol/L"), map=RANGES, notes=rows)["sodium"] == "normal normal - -"
+
+
+def test_a_negated_record_needs_no_known_value(build):
+    built = build(notes=notes("1 06 DIZZY,on standing,yes", header="code,value,negated"))
+    assert built["dizziness"] == "no - - -"
 
 
 def test_the_units_of_training_can_be_held_to(build, site_file):
-    trained = build(sodium(), map=RANGES, notes=notes("1 06 NA,140 mmol/L", "2 06 NA,120"))
+    rows = notes("1 06 NA,140,mmol/L", "2 06 NA,120,", header=WITH_UNITS)
+    trained = build(sodium(), map=RANGES, notes=rows)
     assert trained["sodium"] == "normal low - -"
     site = load_site(site_file(sodium(), map=RANGES, notes=notes("1 06 NA,0.14 mol/L")))
     assert build_windows(site.with_units(trained.windows.units)).table["sodium"][0] == "normal"
 
 
 def test_two_sources_must_agree_on_a_numbers_unit(build):
-    files = {"notes": notes("1 06 T,37 °C"), "drugs": notes("1 06 T,99 °F")}
+    files = {"notes": notes("1 06 T,37,°C", header=WITH_UNITS)}
+    files["drugs"] = notes("1 06 T,99,°F", header=WITH_UNITS)
     files["map"] = MAP + "notes,T,,heat,\ndrugs,T,,heat,\n"
     with pytest.raises(InputError, match="heat in different units"):
         build({"numbers": {"heat": {"label": "Temperature"}}}, **files)

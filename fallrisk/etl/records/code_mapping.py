@@ -16,7 +16,7 @@ from fallrisk.etl.rows import RowDispositions
 from fallrisk.tables import Notation, normalize_text
 
 _FEW = 1024  # a hash table that starts small stays in the cache
-_UNIT_MISSES = (Miss.UNIT, Miss.MIXED_UNITS)
+UNIT_MISSES = (Miss.UNIT, Miss.UNSTATED_UNIT)
 
 Refuse = Callable[[Bools, str], None]
 
@@ -208,7 +208,7 @@ def _to_review(codes: Codes, values: Values, row: Ints, miss: Miss) -> pd.DataFr
     count = len(values.text)
     pairs = codes.of_row[row].astype(int) * count + values.of_row[row]
     pairs, records = np.unique(pairs, return_counts=True)
-    units = values.unit if miss in _UNIT_MISSES else [""] * count
+    units = values.unit if miss in UNIT_MISSES else [""] * count
     written = [f"{values.text[n]} {units[n]}".strip() for n in pairs % count]
     return _unmapped(codes, pairs // count, written, miss, records)
 

@@ -14,7 +14,7 @@ from fallrisk.clocks import NEVER, seconds
 from fallrisk.concept_maps import MIXED, NOT_UNDERSTOOD, Miss, SourceMap
 from fallrisk.errors import InputError
 from fallrisk.etl.notices import RecordNote
-from fallrisk.etl.records.code_mapping import CodedValues, distinct_codes, map_codes
+from fallrisk.etl.records.code_mapping import UNIT_MISSES, CodedValues, distinct_codes, map_codes
 from fallrisk.etl.records.event_rows import (
     EventRows,
     Timing,
@@ -154,11 +154,11 @@ def read_feed(
     parts = read_in_parts(source, own := Account(), partial(read, mapper))
     units = settled_units(pair for one in parts for pair in one.part.units)
     # Only the whole table shows that units are mixed, so its numbers must then be read again.
-    if mixed := {measure: unit for measure, unit in units.items() if unit == MIXED}:
+    mixed = {measure: unit for measure, unit in units.items() if unit == MIXED}
+    if mixed.items() - site.map.units.items():
         parts.clear()
         mapper = _Mapper(site.with_units(mixed), name)
         parts = read_in_parts(source, own := Account(), partial(read, mapper))
-        own.note(AnswerNote.MIXED_UNITS(name, names=list(mixed)))
     account.absorb(own)
     check_unmatched(source, stays, [part.unmatched for part in parts])
     if 2 * (outside := sum(part.outside_stay for part in parts)) > sum(p.timed for p in parts):
@@ -271,10 +271,12 @@ def _corrected(read: Sequence[_ReadPart[Any]]) -> list[Part]:
 
 def _note_values(feed: Feed, account: Account) -> None:
     problem, value, records = (feed.unmapped[c].to_numpy() for c in ("problem", "value", "records"))
-    of_values = [miss for miss in NOT_UNDERSTOOD if miss not in (Miss.UNIT, Miss.MIXED_UNITS)]
+    of_values = [miss for miss in NOT_UNDERSTOOD if miss not in UNIT_MISSES]
     unread = np.isin(problem, of_values) & (value != "")
     account.note(AnswerNote.NOT_UNDERSTOOD(feed.name, records[unread].sum()))
     account.note(AnswerNote.UNCONVERTED(feed.name, records[problem == Miss.UNIT].sum()))
+    unstated = records[problem == Miss.UNSTATED_UNIT].sum()
+    account.note(AnswerNote.UNSTATED_UNIT(feed.name, unstated))
 
 
 def _check_leading_zeros(source: Source, source_map: SourceMap, account: Account) -> None:

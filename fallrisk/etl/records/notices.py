@@ -12,9 +12,9 @@ class AnswerNote(Kind):
         "{source}: numbers not used, as their unit cannot be converted; add map lines in that "
         "unit, or `other_units`: {count}."
     )
-    MIXED_UNITS = (
-        "{source}: the numbers for {names} come in several units, so none is used. Give the "
-        "concept a `unit`, or end its map lines' ranges with one."
+    UNSTATED_UNIT = (
+        "{source}: numbers not used, as their units vary and none is stated; give the concept a "
+        "`unit`, or end its map lines' ranges with one: {count}."
     )
     UNCLEAR_FALLS = (
         "{source}: fall reports whose answer is not understood, which leave their windows "

@@ -204,14 +204,15 @@ def _tool(site: Site, feeds: list[Feed]) -> str | None:
 
 
 def _units(site: Site, feeds: list[Feed]) -> dict[str, str]:
-    """Each source has one unit for a measure by now, but two sources may differ."""
-    units = settled_units(pair for feed in feeds for pair in feed.units.items())
-    if mixed := [name for name, unit in units.items() if unit == MIXED]:
+    """A source has used at most one unit for a measure, but two sources may differ."""
+    met = [pair for feed in feeds for pair in feed.units.items()]
+    used = settled_units((name, unit) for name, unit in met if unit != MIXED)
+    if mixed := [name for name, unit in used.items() if unit == MIXED]:
         raise InputError(
             f"{site.path}: the sources give {listing(mixed)} in different units. Give the concept "
             "a `unit`, or end its map lines' ranges with one."
         )
-    return units
+    return {**site.map.units, **settled_units(met)}
 
 
 def _unmapped(feeds: list[Feed]) -> pd.DataFrame:

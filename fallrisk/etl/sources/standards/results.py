@@ -43,7 +43,8 @@ _OF_THE_CODE = re.compile("(observation|measurement)_source_value")
 def plain_answer(system: str, code: str) -> str:
     """The words for a standard code for yes, no or no answer, or else `""`."""
     key = system_key(system)
-    return UNKNOWN if key == _ABSENT_REASONS else _PLAIN_ANSWERS.get((key, code), "")
+    is_null = key.endswith("nullflavor") and read_answer(code) is Answer.NONE
+    return UNKNOWN if is_null or key == _ABSENT_REASONS else _PLAIN_ANSWERS.get((key, code), "")
 
 
 def answer(question_system: str, system: str, code: str, words: str) -> str:
