@@ -3,6 +3,7 @@ from .checking import Checks as Checks
 from .cluster import on_cluster as on_cluster
 from .concept_maps import ConceptGraph as ConceptGraph, guideline_graph as guideline_graph
 from .errors import (
+    FailedCheckError as FailedCheckError,
     InputError as InputError,
     StaleRecordsError as StaleRecordsError,
     StoreError as StoreError,

@@ -11,6 +11,10 @@ class InputError(ValueError):
     exit_code = 1
 
 
+class FailedCheckError(InputError):
+    """The records have a serious finding, such as a suspected leak, that nobody has reviewed."""
+
+
 class StaleRecordsError(InputError):
     """The records are too far out of date to score anyone."""
 

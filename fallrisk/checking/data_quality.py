@@ -21,7 +21,7 @@ from fallrisk.checking.notices import (
 )
 from fallrisk.clocks import DAY, NEVER
 from fallrisk.etl import RowFault
-from fallrisk.etl.records import Stays
+from fallrisk.etl.records import FallRecords, Stays
 from fallrisk.etl.site import STAYS, EventTable
 from fallrisk.tables import normalize_text
 
@@ -33,6 +33,8 @@ _SET_ASIDE = {
     RowFault.NO_ADMISSION_TIME: "times",
     RowFault.REPEATED: "duplicates",
 }
+# Risks are too low by the share of falls that is lost.
+_FEW_LOST, _MOST_LOST = 5, 0.1
 # Parts are compared a range of hashes at a time, so that the hashes are never held twice.
 _RANGES = np.arange(1, 16, dtype=np.uint64) << np.uint64(60)
 
@@ -107,6 +109,7 @@ def impossible_stays(stays: Stays) -> Iterator[Finding]:
 
 def set_aside(account: pd.DataFrame) -> Iterator[Finding]:
     """Faults that reading has already counted, in any table."""
+    account = account[account["kind"] != "fall reports"]  # `lost_falls` judges these
     totals: Counter[tuple[str, str]] = Counter()
     for kind, source, _, rows in account.to_numpy():
         totals[kind, source] += rows
@@ -114,7 +117,16 @@ def set_aside(account: pd.DataFrame) -> Iterator[Finding]:
         total, topic = totals[kind, source], _SET_ASIDE[reason]
         severity = SERIOUS if 2 * rows > total and topic == "times" else by_share(rows, total)
         notice = Problem.SET_ASIDE(source, rows, total=total, rows=kind, reason=reason)
-        yield Finding(severity, topic, notice)
+        yield Finding(severity, topic, notice, name=f"{source}/{topic}")
+
+
+def lost_falls(falls: FallRecords | None) -> Iterator[Finding]:
+    for source, (lost, among) in falls.lost.items() if falls else ():
+        if lost:
+            is_many = lost >= _FEW_LOST and lost > _MOST_LOST * among
+            notice = Problem.LOST_FALLS(source, lost, total=among, rows="fall reports")
+            severity = SERIOUS if is_many else by_share(lost, among)
+            yield Finding(severity, "falls", notice, name=f"{source}/lost reports")
 
 
 class RecordHashes(NamedTuple):

@@ -12,8 +12,6 @@ from fallrisk.clocks import NEVER
 from fallrisk.etl.records import EventRows, Stays
 
 Hashes = NDArray[np.uint64]
-# An item is what a test is about: a code, a code with one of its values, or any record at all.
-ANY_RECORD = 0
 
 
 class Entries(NamedTuple):
@@ -21,7 +19,8 @@ class Entries(NamedTuple):
 
     records: EventRows
     # row, stay, patient, time, known, mapped; `unproven`, which has no recording time of its own;
-    # and the items `code` and `code_value`, which are the same if there is no value.
+    # the items `code` and `code_value`, which are the same if there is no value; and `code_number`
+    # and `code_value_number`, which count this part's items from 0.
     table: pd.DataFrame
 
     def described(self, rows: Ints) -> pd.DataFrame:
@@ -36,21 +35,42 @@ def entries_of(stays: Stays, records: EventRows) -> Entries:
     coded, timing = records.coded, records.timing
     usable = records.wanted & (timing.stay >= 0) & (timing.time < NEVER)
     row = np.flatnonzero(usable & (coded.code.codes >= 0))
-    code, code_value = items(coded.system[row], coded.code[row], coded.value[row])
-    table = {name: getattr(timing, name)[row] for name in ("stay", "time", "known")}
-    recorded = records.rows.times("recorded").end[row]
+    chosen = slice(None) if len(row) == len(usable) else row  # which spares a copy of each column
+    table = {name: getattr(timing, name)[chosen] for name in ("stay", "time", "known")}
+    recorded = records.rows.times("recorded").end[chosen]
     table |= {"row": row, "patient": stays.patient.codes[table["stay"]]}
     table |= {"unproven": (recorded == NEVER) | (recorded == table["time"])}
-    table |= {"code": code, "code_value": code_value, "mapped": records.rows.kept[row]}
+    table |= {"mapped": records.rows.kept[chosen]}
+
+    # Text is hashed once for each distinct code and value, and not for each row.
+    key = np.zeros(len(row), dtype=np.int64)
+    for text in coded.system, coded.code, coded.value:
+        key = key * (len(text.categories) + 1) + text.codes[chosen] + 1
+    number, distinct = pd.factorize(key, size_hint=1024)
+    example = np.empty(len(distinct), dtype=int)
+    example[number] = row
+    source = records.rows.source.name
+    texts = coded.system[example], coded.code[example], coded.value[example]
+    code, code_value = items(source, *texts)
+    table |= {"code": code[number], "code_number": pd.factorize(code)[0][number]}
+    table |= {"code_value": code_value[number], "code_value_number": number}
     return Entries(records, pd.DataFrame(table, copy=False))
 
 
 def items(
-    system: pd.Categorical, code: pd.Categorical, value: pd.Categorical
+    source: str, system: pd.Categorical, code: pd.Categorical, value: pd.Categorical
 ) -> tuple[Hashes, Hashes]:
-    """Numbers for each code, and for each code with its value, that are the same in every part."""
-    of_code, of_value = row_hashes([_hashed(system), _hashed(code)]), _hashed(value)
+    """Numbers for each code, and for each code with its value, that are the same in every part.
+
+    An item is what a test is about: a code, a code with one of its values, or a whole source.
+    """
+    of_code = row_hashes([_hashed(system), _hashed(code)]) + any_record(source)
+    of_value = _hashed(value)
     return of_code, np.where(of_value == 0, of_code, row_hashes([of_code, of_value]))
+
+
+def any_record(source: str) -> np.uint64:
+    return np.uint64(pd.util.hash_array(np.array([source], dtype=object), categorize=False)[0])
 
 
 def row_hashes(columns: Iterable[NDArray[np.generic]]) -> Hashes:

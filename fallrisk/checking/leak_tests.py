@@ -5,137 +5,109 @@ beyond a limit. The limits are assumptions.
 """
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from functools import cache
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-from fallrisk.arrays import Ints
-from fallrisk.checking.entries import ANY_RECORD, Entries, by_item, row_hashes
+from fallrisk.checking.entries import Hashes
+from fallrisk.checking.exposure import Exposure, Fallers, fallers, nearest
+from fallrisk.checking.notices import FALSE_ALARMS
+from fallrisk.checking.repeats import stillness
 from fallrisk.clocks import DAY, NEVER
 from fallrisk.etl import Site
-from fallrisk.etl.records import FallRecords, Stays
-from fallrisk.etl.windows import fall_times
+from fallrisk.etl.records import SiteRecords, Stays
 from fallrisk.privacy import is_shareable
+from fallrisk.tables import normalize_text
 
 HOUR = DAY // 24
-JUST_BEFORE, BUNCHED, HINDSIGHT, AFTER = SIGNS = ("just before", "bunched", "hindsight", "after")
-COLUMNS = [
-    *("source", "system", "code", "value", "mapped", "sign", "hours"),
-    *("falls", "expected", "chance", "unproven", "place"),
-]
+SIGNS = ("just before", "overwritten", "bunched", "hindsight", "too early", "fall code", "after")
+JUST_BEFORE, OVERWRITTEN, BUNCHED, HINDSIGHT, TOO_EARLY, FALL_CODE, AFTER = SIGNS
 # How many times the hospital's fall rate a true risk factor may give, for a day and for a stay.
 MOST_IN_A_DAY, MOST_IN_A_STAY = 10, 5
+# A code that follows falls this many times as often as chance is part of the response to a fall.
+_RESPONSE = 4
+# The limit for what a fall itself brings about, where no recording time shows that it came first.
+_MOST_UNPROVEN = 2
 # How many times its usual odds a record may truly have in the hours before a fall.
 _MOST_BUNCHING = 1.5
 _HOURS, _EARLIER_DAYS = (1, 4, 12), 3
-TESTS_OF_AN_ITEM = 3 + len(_HOURS)
+_TESTS_OF_AN_ITEM = 3 + len(_HOURS)
+# The concept that a fall in hospital makes true.
+_HAS_FALLEN = "fall_history"
 
 
-class Exposure(NamedTuple):
-    """What the tests need of a part: how common each item is, and the fallers' records."""
-
-    # By item: `patients`; `days` on which one had it; and `days_after`, to the end of their stays.
-    items: pd.DataFrame
-    # Up to a day after each tested fall: item, stay, lead (seconds before it), mapped, unproven.
-    near: pd.DataFrame
-    # By item in `near`: the system, code, value, place and lead of its last record before a fall.
-    examples: pd.DataFrame
-
-
-class Fallers(NamedTuple):
-    """By stay."""
-
-    first: Ints  # the time of its first fall, or NEVER
-    # The same, for each patient's first fall while reports are complete. Later falls follow
-    # post-fall care, rightly, and are not independent of the first.
-    tested: Ints
-    exact: Ints  # the same again, without falls that have only a date
-
-
-def fallers(site: Site, stays: Stays, records: FallRecords | None) -> Fallers:
-    first, tested, exact = np.full((3, len(stays)), NEVER)
-    if records and site.settings.falls:
-        opening, closing = site.settings.falls.complete.bounds(site.zone)
-        falls = records.falls.assign(time=fall_times(records.falls)).sort_values("time")
-        falls = falls.drop_duplicates("stay")
-        first[falls["stay"]] = falls["time"]
-        falls = falls[falls["time"].between(opening, closing)]
-        falls = falls[~pd.Index(stays.patient.codes[falls["stay"]]).duplicated()]
-        tested[falls["stay"]] = falls["time"]
-        exact[falls["stay"]] = np.where(falls["start"] == falls["end"], falls["time"], NEVER)
-    return Fallers(first, tested, exact)
-
-
-def exposure(entries: Entries, site: Site, stays: Stays, fell: Fallers) -> Exposure:
-    table = by_item(entries.table.drop(columns="time"))
-    stay, known = table["stay"].to_numpy(), table["known"].to_numpy()
-    patients = _distinct(table, table["patient"].to_numpy())["item"].value_counts()
-
-    # Days at risk: while reports are complete, and before the stay's first fall.
-    reporting = site.settings.falls
-    opening, closing = reporting.complete.bounds(site.zone) if reporting else (0, 0)
-    closing = min(closing, int(stays.admitted.max()) + DAY) if closing == NEVER else closing
-    left = np.minimum(stays.discharged, closing)[stay] - np.maximum(known, opening)
-    at_risk = table[["item", "stay", "known"]].assign(left=left / DAY)
-    at_risk = at_risk[(left > 0) & (known < fell.first[stay])]
-    daily = at_risk[at_risk["known"] > opening - DAY]
-    days = _distinct(
-        daily, row_hashes([daily["stay"].to_numpy(), daily["known"].to_numpy() // DAY])
-    )
-    first = _distinct(at_risk := at_risk.sort_values("known"), at_risk["stay"].to_numpy())
-    counts = {
-        "days": days["item"].value_counts(),
-        "days_after": first.groupby("item")["left"].sum(),
-    }
-    items = pd.DataFrame({"patients": patients} | counts, patients.index).fillna(0)
-
-    # The fallers' records, by how long before the fall each was known.
-    lead = fell.tested[stay] - known
-    in_time = (fell.tested[stay] < NEVER) & (lead > -DAY) & (known < stays.discharged[stay])
-    near = table.assign(lead=lead)[in_time]
-    best = nearest(near)
-    examples = entries.described(best["row"].to_numpy()).set_axis(best.index)
-    examples["value"] = examples["value"].where(best["code"] != best.index, "")
-    near = near[["item", "stay", "lead", "mapped", "unproven"]]
-    return Exposure(items.astype("float32"), near, examples.assign(lead=best["lead"]).reset_index())
-
-
-def nearest(records: pd.DataFrame) -> pd.DataFrame:
-    """By item, the record that came last before a fall, or else first after one."""
-    order = np.lexsort((records["lead"].abs(), records["lead"] <= 0))
-    return records.take(order).drop_duplicates("item").set_index("item")
-
-
-def _distinct(table: pd.DataFrame, unit: Ints) -> pd.DataFrame:
-    """Each item's first row in each unit."""
-    pairs = table["item"] + unit.astype(np.uint64)
-    return table[~pairs.duplicated()]
-
-
-def suspects(
-    parts: Sequence[Exposure], stays: Stays, fell: Fallers, rate: float, level: float
-) -> pd.DataFrame:
-    """The items with a chance under `level`, each under its first sign. `rate` is falls a day."""
+def suspects(records: SiteRecords, parts: Sequence[Exposure], rate: float) -> pd.DataFrame:
+    """A row for each item and each sign that it shows. `rate` is falls a day."""
     near = pd.concat(part.near for part in parts)
-    seen = pd.Index(near["item"].unique())
-    items = pd.concat(p.items[p.items.index.isin(seen)] for p in parts).groupby(level=0).sum()
-    lead, before = near["lead"], near[near["lead"] > 0]
+    examples = nearest(pd.concat(part.examples for part in parts)).drop(columns="lead")
+    items = pd.concat(part.items[part.items.index.isin(examples.index)] for part in parts)
+    items = items.groupby(level=0).sum().astype(float)
     daily, later = items["days"] * rate, items["days_after"] * rate
-    tests = [
-        _excess(near[lead.between(1, DAY)], daily, MOST_IN_A_DAY).assign(sign=JUST_BEFORE),
-        *_bunching(before, stays, fell),
-        _excess(before, later, MOST_IN_A_STAY).assign(sign=HINDSIGHT),
-        _excess(near[lead <= 0], daily, MOST_IN_A_DAY).assign(sign=AFTER),
+    before = near[near["lead"] > 0]
+    earlier, after = _falls_with(before), _falls_with(near[near["lead"] <= 0])
+    last_day = _falls_with(before[before["lead"] <= DAY])
+
+    # An item counts once for each part that has it, which errs towards silence.
+    level = FALSE_ALARMS / (sum(len(part.items) + 1 for part in parts) * _TESTS_OF_AN_ITEM)
+    of_any_item = [
+        _excess(last_day, daily, MOST_IN_A_DAY).assign(sign=JUST_BEFORE),
+        *_bunching(before, records.stays, fallers(records)),
+        _excess(earlier, later, MOST_IN_A_STAY).assign(sign=HINDSIGHT),
+        _excess(after, daily, MOST_IN_A_DAY).assign(sign=AFTER),
     ]
-    found = pd.concat(tests)
-    is_suspect: pd.Series = (found["chance"] < level) & is_shareable(found["falls"])
-    found = found[is_suspect]
-    found = found.assign(turn=found["sign"].map(SIGNS.index)).sort_values(["turn", "chance"])
-    found = found[~found.index.duplicated()]
-    examples = nearest(pd.concat(part.examples for part in parts))
-    return found.join(examples.reindex(found.index).drop(columns="lead").fillna(""))
+    # The other tests are of the few items that are suspect beforehand, so they need less evidence.
+    responses = _beyond(_excess(after, daily, _RESPONSE), level).index
+    fall_codes = earlier[earlier["unproven"] > 0.5]
+    fall_codes = fall_codes.loc[_codes_for_a_fall(examples.loc[fall_codes.index], records.site)]
+    still = stillness([part.repeats for part in parts]).join(earlier.drop(columns="falls"))
+    of_a_few = [
+        _too_early(before[before["item"].isin(responses)], items["days"], rate),
+        _excess(fall_codes, later, _MOST_UNPROVEN).assign(sign=FALL_CODE),
+        still.assign(sign=OVERWRITTEN),
+    ]
+    found = pd.concat(
+        [
+            *(_beyond(tested, level) for tested in of_any_item),
+            *(_beyond(tested, FALSE_ALARMS / max(len(tested), 1)) for tested in of_a_few),
+        ]
+    )
+    sources = near[["item", "whole"]].drop_duplicates("whole")
+    wholes = pd.DataFrame({"source": examples.loc[sources["item"], "source"].to_numpy()})
+    described = pd.concat([examples, wholes.set_axis(pd.Index(sources["whole"]))]).fillna("")
+    return found.join(described)
+
+
+def _beyond(tested: pd.DataFrame, level: float) -> pd.DataFrame:
+    is_suspect: pd.Series = (tested["chance"] < level) & is_shareable(tested["falls"])
+    return tested[is_suspect]
+
+
+def _codes_for_a_fall(examples: pd.DataFrame, site: Site) -> Hashes:
+    """The diagnoses that say that the patient has fallen, which coders add because of a fall."""
+    maps, found = cache(site.source_map), []
+    for item, source, system, code in examples.loc[
+        examples["value"] == "", ["source", "system", "code"]
+    ].itertuples():
+        systems = [system] if system else site.settings.events[source].system
+        if any(normalize_text(name).startswith("icd") for name in systems):
+            reading = maps(source, system).read(code)
+            found += [item] if isinstance(reading, dict) and reading.get(_HAS_FALLEN) else []
+    return np.array(found, dtype=np.uint64)
+
+
+def _too_early(before: pd.DataFrame, days: pd.Series, rate: float) -> pd.DataFrame:
+    """A binomial test of the days with a response to a fall that a first fall then followed."""
+    tests: list[pd.DataFrame] = []
+    for span in (1, 2):
+        found = _falls_with(before[before["lead"] <= span * DAY])
+        exposed = np.maximum(days.reindex(found.index).round(), found["falls"])
+        most = np.where(found["unproven"] > 0.5, _MOST_UNPROVEN, MOST_IN_A_DAY)
+        chance = stats.binom.sf(found["falls"] - 1, exposed, -np.expm1(-most * rate * span))
+        found = found.assign(expected=exposed * rate * span, chance=chance)
+        tests.append(found[is_shareable(found["falls"])].assign(sign=TOO_EARLY, hours=24 * span))
+    return pd.concat(tests)
 
 
 def _falls_with(records: pd.DataFrame) -> pd.DataFrame:
@@ -144,9 +116,8 @@ def _falls_with(records: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _excess(records: pd.DataFrame, due: pd.Series, most: float) -> pd.DataFrame:
+def _excess(found: pd.DataFrame, due: pd.Series, most: float) -> pd.DataFrame:
     """A Poisson test of the falls with each item, against those due at the hospital's rate."""
-    found = _falls_with(records)
     expected = due.reindex(found.index).astype(float)
     chance = stats.poisson.sf(found["falls"] - 1, most * expected)
     return found.assign(expected=expected, chance=chance)
@@ -159,7 +130,7 @@ def _bunching(before: pd.DataFrame, stays: Stays, fell: Fallers) -> Iterator[pd.
     """
     before = before[before["lead"] <= (_EARLIER_DAYS + 1) * DAY]
     before = before[fell.exact[before["stay"]] < NEVER]
-    before = pd.concat([before, before.assign(item=np.uint64(ANY_RECORD))], ignore_index=True)
+    before = pd.concat([before, before.assign(item=before["whole"])], ignore_index=True)
     day, into = np.divmod(before["lead"].to_numpy() - 1, DAY)
     stayed = (fell.exact - stays.admitted)[before["stay"]]
     for hours in _HOURS:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+import numpy as np
 import pandas as pd
 
-from fallrisk.checking.entries import items
-from fallrisk.checking.leak_tests import Exposure
+from fallrisk.checking.entries import Entries, Hashes, by_item, items
 from fallrisk.checking.notices import NOTE, SERIOUS, WARNING, Finding, Problem, by_share
-from fallrisk.concept_maps import Miss
+from fallrisk.concept_maps import FALL, Miss
 from fallrisk.etl import Windows
 from fallrisk.privacy import is_shareable
 
@@ -32,14 +32,32 @@ def coverage_findings(windows: Windows, covered: pd.DataFrame) -> Iterator[Findi
         yield Finding(WARNING if 2 * len(missing) > len(read) else NOTE, "coverage", notice)
 
 
-def unmapped(windows: Windows, sources: Mapping[str, Sequence[Exposure]]) -> pd.DataFrame:
+def unconnected(windows: Windows) -> Iterator[Finding]:
+    """The recorded concepts that no path of arcs, in either direction, joins to the fall."""
+    graph, joined, size = windows.site.graph, {FALL}, 0
+    while size < (size := len(joined)):
+        for arc in graph.arcs:
+            if arc.parent in joined or arc.child in joined:
+                joined |= {arc.parent, arc.child}
+    if names := [n for n in graph.concepts if n not in joined and windows.table[n].count()]:
+        yield Finding(WARNING, "graph", Problem.UNCONNECTED(names=names))
+
+
+def common_items(entries: Entries) -> Hashes:
+    """The items that enough patients share for their text to be shown."""
+    table = by_item(entries.table[["code", "code_value", "patient"]])
+    pairs = table["item"] + table["patient"].to_numpy().astype(np.uint64)
+    patients = table.loc[~pairs.duplicated(), "item"].value_counts()
+    return np.asarray(patients.index[is_shareable(patients)], np.uint64)
+
+
+def unmapped(windows: Windows, common: Mapping[str, Sequence[Hashes]]) -> pd.DataFrame:
     """With `common`, which says that enough patients share the text for it to be shown."""
     table = windows.unmapped.assign(common=False)
-    _, code_value = items(*(pd.Categorical(table[name]) for name in ("system", "code", "value")))
-    for source, parts in sources.items():
-        rows = (table["source"] == source).to_numpy()
-        common = pd.concat(p.items[is_shareable(p.items["patients"])] for p in parts).index
-        table.loc[rows, "common"] = pd.Index(code_value[rows]).isin(common)
+    for source, parts in common.items():
+        rows = table[table["source"] == source]
+        texts = (pd.Categorical(rows[name]) for name in ("system", "code", "value"))
+        table.loc[rows.index, "common"] = np.isin(items(source, *texts)[1], np.concatenate(parts))
     return table
 
 

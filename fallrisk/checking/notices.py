@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from fallrisk.notices import Kind, Notice
 
-SERIOUS, WARNING, NOTE = SEVERITIES = ("serious", "warning", "note")
+SERIOUS, REVIEWED, WARNING, NOTE = SEVERITIES = ("serious", "reviewed", "warning", "note")
 # The chance of any false alarm that one family of tests may have at a site.
 FALSE_ALARMS = 0.01
 
@@ -25,6 +25,20 @@ class Leak(Kind):
     )
     HINDSIGHT = (
         "{item} is known earlier in the stay of " + _EXCESS + "coded with hindsight: {remedy}."
+    )
+    TOO_EARLY = (
+        "{item} is a usual response to a fall, yet is known in the {hours:.0f} hours before "
+        + _EXCESS
+        + "it were timed early or the falls late: {remedy}."
+    )
+    FALL_CODE = (
+        "{item} is a diagnosis of falling with no recording time, and is known earlier in the stay "
+        "of " + _EXCESS + "coded because of them: {remedy}."
+    )
+    OVERWRITTEN = (
+        "{item} has the same value all through the stay before "
+        + _EXCESS
+        + "a later value had overwritten the others: {remedy}."
     )
     BACK_DATED = (
         "{item} is known in the {hours} before {count} falls, against {expected:,.0f} at the same "
@@ -113,6 +127,14 @@ class Problem(Kind):
         "{count} of {total:,} records have a mapped code but a value that is unmapped or "
         "implausible: add lines for those in the table of unmapped codes."
     )
+    LOST_FALLS = (
+        _SOME + "cannot be placed in any stay, so risks would be too low: correct their ids and "
+        "times, or set `other_stays: yes` if they are not of these patients."
+    )
+    UNCONNECTED = (
+        "No arcs join {names:60} to the fall, so the recorded state cannot affect a risk: add "
+        "`arcs`."
+    )
     READING = "{notice}"  # it names its own source
 
 
@@ -121,6 +143,7 @@ class Finding(NamedTuple):
     topic: str
     notice: Notice
     place: str = ""  # of an example row
+    name: str = ""  # by which the site file's `reviewed` lets a serious finding pass
 
 
 def by_share(faulty: int, rows: int) -> str:

@@ -6,11 +6,12 @@ from typing import NamedTuple, Self
 
 import pandas as pd
 
-from fallrisk.checking import code_changes, data_quality, leaks, mapping
-from fallrisk.checking.entries import entries_of
-from fallrisk.checking.leak_tests import Exposure, exposure, fallers
-from fallrisk.checking.notices import NOTE, SEVERITIES, Finding, Problem
-from fallrisk.etl import Site
+from fallrisk.checking import code_changes, data_quality, mapping
+from fallrisk.checking.before_training import DOUBTFUL_RECORDS, checked, with_reviews
+from fallrisk.checking.entries import Hashes, entries_of
+from fallrisk.checking.exposure import Exposure, exposure
+from fallrisk.checking.notices import NOTE, REVIEWED, SERIOUS, SEVERITIES, Finding, Problem
+from fallrisk.etl import RecordNote, Site
 from fallrisk.etl.records import EventRows, SiteRecords, read_and_summarise
 from fallrisk.etl.rows import EVERYTHING
 from fallrisk.etl.windows import windows_of
@@ -45,16 +46,17 @@ class _PartSummary(NamedTuple):
     hashes: data_quality.RecordHashes
     spans: pd.DataFrame
     exposure: Exposure
+    common: Hashes
 
 
 def check_site(site: Site) -> Checks:
     records, summaries = read_and_summarise(site, EVERYTHING, _summarise)
     windows, stays = windows_of(records), records.stays
     announce("Checking")
-    exposures = {source: [part.exposure for part in parts] for source, parts in summaries.items()}
-    suspects = leaks.suspected_codes(records, windows, exposures)
+    exposures = [part.exposure for parts in summaries.values() for part in parts]
+    windows = checked(windows, records, exposures)
     covered = mapping.coverage(windows)
-    found = [*leaks.code_findings(suspects), *leaks.concept_findings(windows)]
+    found = list(windows.findings)
     changes = []
     for source, parts in summaries.items():
         times = [part.times for part in parts]
@@ -63,15 +65,20 @@ def check_site(site: Site) -> Checks:
         found += data_quality.impossible_times(source, times)
         found += data_quality.duplicates(source, [part.hashes for part in parts])
         found += code_changes.change_findings(changes[-1])
-    found += [*data_quality.impossible_stays(stays), *data_quality.set_aside(windows.account)]
+    found += data_quality.impossible_stays(stays)
     found += [*mapping.coverage_findings(windows, covered), *mapping.unmapped_findings(windows)]
-    found += [Finding(NOTE, "reading", Problem.READING(notice=one)) for one in windows.notices]
+    found += [
+        Finding(NOTE, "reading", Problem.READING(notice=one))
+        for one in windows.notices
+        if one.kind not in (*DOUBTFUL_RECORDS, RecordNote.LOST_FALLS)
+    ]
+    common = {source: [part.common for part in parts] for source, parts in summaries.items()}
     tables = (
-        _findings_table(found),
+        _findings_table(with_reviews(found, site)),
         covered,
-        mapping.unmapped(windows, exposures),
+        mapping.unmapped(windows, common),
         pd.concat(changes) if changes else pd.DataFrame(columns=code_changes.COLUMNS),
-        suspects,
+        windows.suspects,
         windows.account,
     )
     return Checks(*(table.assign(site=site.name)[["site", *table.columns]] for table in tables))
@@ -80,16 +87,18 @@ def check_site(site: Site) -> Checks:
 def _findings_table(found: list[Finding]) -> pd.DataFrame:
     """The findings in words: the most serious first, and leaks before the rest."""
     found = sorted(found, key=lambda one: (SEVERITIES.index(one.severity), one.topic != "leaks"))
-    rows = [(f.severity, f.topic, f.notice.source, str(f.notice), f.place) for f in found]
-    return pd.DataFrame(rows, columns=["severity", "topic", "source", "message", "place"])
+    rows = [(f.severity, f.topic, f.notice.source, str(f.notice), f.place, f.name) for f in found]
+    table = pd.DataFrame(rows, columns=["severity", "topic", "source", "message", "place", "name"])
+    return table.assign(name=table["name"].where(table["severity"].isin([SERIOUS, REVIEWED]), ""))
 
 
 def _summarise(records: SiteRecords, events: EventRows) -> _PartSummary:
-    site, stays, falls = records.site, records.stays, records.falls
+    site, stays = records.site, records.stays
     entries = entries_of(stays, events)
     return _PartSummary(
         data_quality.time_counts(entries, stays),
         data_quality.record_hashes(entries),
         code_changes.spans(entries, site, stays),
-        exposure(entries, site, stays, fallers(site, stays, falls)),
+        exposure(entries, records),
+        mapping.common_items(entries),
     )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Exit, Option
 
 import fallrisk
-from fallrisk import checking, onboarding, tables, workflows
+from fallrisk import checking, etl, onboarding, tables, workflows
 from fallrisk.cli.arguments import At, FolderOut, OptionalTableOut, Scheduler, SiteFile, SiteFiles
 from fallrisk.cli.terminal import NEEDS_A_LOOK, note, say, show, show_or_write, write
 from fallrisk.errors import InputError, suggestion
@@ -111,13 +111,17 @@ def check(
 
 
 def _summarise(findings: pd.DataFrame) -> None:
-    serious, warnings, notes = (
+    serious, reviewed, warnings, notes = (
         (findings["severity"] == level).sum() for level in checking.SEVERITIES
     )
     say(f"  Serious: {serious:,}. Warnings: {warnings:,}. Notes: {notes:,}.")
+    if reviewed:
+        say(f"  Serious, and named as reviewed in the site file: {reviewed:,}.")
     for finding in findings.head(_MOST_SHOWN).to_dict("records"):
         source = f" in {finding['source']}" if finding["source"] else ""
         say(f"  {finding['severity'].capitalize()}{source}: {finding['message']}")
+        if finding["severity"] == checking.SERIOUS and finding["name"]:
+            say(f"    If you find it harmless, list {finding['name']!r} under `reviewed`.")
         if finding["place"]:
             say(f"    See {finding['place']}.")
     if len(findings) > _MOST_SHOWN:
@@ -131,7 +135,7 @@ def windows(site: SiteFile, out: FolderOut, scheduler: Scheduler = None) -> None
     names = "windows.parquet", "account.csv", "concepts.csv", "unmapped.csv"
     tables.declare_files(outputs=[out / name for name in names])
     with fallrisk.on_cluster(scheduler):
-        built = fallrisk.windows(loaded)
+        built = etl.build_windows(workflows.as_site(loaded))  # with no tests for leaks
     contents = built.table, built.account, built.concepts, built.unmapped
     for name, table in zip(names, contents, strict=True):
         tables.write_table(table, out / name, private=name in ("windows.parquet", "unmapped.csv"))

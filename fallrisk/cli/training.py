@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Exit, Option
 
 import fallrisk
-from fallrisk import evaluation, reports, tables, training, workflows
+from fallrisk import checking, evaluation, reports, tables, training, workflows
 from fallrisk.cli.arguments import ModelOut, Prior, Scheduler, SiteFile, options_of
 from fallrisk.cli.networks import save, save_learned
 from fallrisk.cli.terminal import NEEDS_A_LOOK, note, say, show
@@ -29,6 +29,7 @@ ReportOut = Annotated[
     Option("--out", "-o", metavar="DIR", help="The folder to write to, or an .html file alone."),
 ]
 MinPatients = Annotated[int, Option(metavar="N", help="Hide what rests on fewer patients.")]
+_OWN_TOPICS = ("leaks", "graph")
 
 
 def train(
@@ -48,12 +49,15 @@ def train(
     fallrisk.bn.check_model_path(out)
     alerts = fallrisk.AlertRule(budget, sensitivity)
     with fallrisk.on_cluster(scheduler):
-        built = fallrisk.windows(site)
+        built = workflows.checked_windows(site)
         model = fallrisk.train(
             built, fall_node=fall_node, prior=prior, recalibrate=recalibrate, alerts=alerts
         )
     learned = training.metadata_of(model)
     note([*built.notes, *learned.notes])
+    # What reading found is among the notes, with its counts.
+    remarks = checking.remarks(checking.refuse_unfit_windows(built))
+    note(one.text for one in remarks if one.severity != checking.NOTE and one.topic in _OWN_TOPICS)
     say(f"{learned.site}, {learned.first_day} to {learned.last_day}. Fall node: {learned.basis}.")
     say_threshold(learned)
     if recalibrate:
@@ -191,6 +195,7 @@ def _show_site(site: "fallrisk.Study") -> None:
         zip(["model", *columns.values()], ["", ".3f", ".2f", ".5f", ".1f", ".0%"], strict=True)
     )
     say(f"\n{site['sites']['site'].iloc[0]}")
+    note(site["checks"].loc[site["checks"]["severity"] == checking.WARNING, "text"])
     show(site.estimates.rename(columns=columns).reset_index(), formats)
     for line in evaluation.conclusions(site):
         say(f"- {line}")

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from fallrisk.checking import REVIEWED
 from fallrisk.evaluation.external_models import FEW_SITES
 from fallrisk.evaluation.forecasts import ForecastKind
 from fallrisk.evaluation.study import Study
@@ -88,6 +89,9 @@ def conclusions(site: Study) -> list[str]:
     lines = [f"A model trained here has an AUROC of {_shown(auroc)}, on {falls:,} {plural}."]
     if not auroc.lower > 0.5:
         lines[0] += " That is not clearly better than chance."
+    checks = site["checks"]
+    if len(reviewed := checks.loc[checks["severity"] == REVIEWED, "text"]):
+        lines.append(f"These figures are wrong if the site's review is. {' '.join(reviewed)}")
     if falls < events_needed():
         lines.append(
             f"These are too few {plural} to judge a model by. About {events_needed()} are needed "

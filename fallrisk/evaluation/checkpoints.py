@@ -22,7 +22,7 @@ from fallrisk.evaluation.study import Study
 from fallrisk.tables import replacing
 from fallrisk.training import map_lines
 
-VERSION = 2
+VERSION = 3
 
 Value = TypeVar("Value")
 Rows = list[dict[Any, Any]]

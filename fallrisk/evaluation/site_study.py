@@ -8,6 +8,7 @@ from pathlib import Path
 from fallrisk import bn
 from fallrisk.arrays import Bools
 from fallrisk.bn.cases import refuse_repeats
+from fallrisk.checking import CheckedWindows, refuse_unfit_windows, remarks
 from fallrisk.cluster import current_client, in_tasks
 from fallrisk.compiled import one_blas_thread
 from fallrisk.concept_maps import FALL
@@ -52,7 +53,8 @@ _RESULTS = "its results"
 class SiteStudy:
     """Finished parts are saved in the folder `keep`, and those already there are not made again."""
 
-    def __init__(self, windows: Windows, design: Design, keep: Path | None = None) -> None:
+    def __init__(self, windows: CheckedWindows, design: Design, keep: Path | None = None) -> None:
+        self._remarks = remarks(refuse_unfit_windows(windows))
         _refuse_unmeasurable(windows, design)
         self._windows, self._design, self.checkpoints = windows, design, Checkpoints(keep, windows)
         self._trainer: Trainer | None = None
@@ -104,6 +106,7 @@ class SiteStudy:
             "concepts": self._concepts(),
             "inputs": (found.row for found in further_inputs(self.model)),
             "sensitivity": self._sensitivity(),
+            "checks": (remark._asdict() for remark in self._remarks),
             "notes": self._notes(notes),
         }
         tables |= self._experiments(folds, external_models, forecasts, outcomes)

@@ -48,11 +48,12 @@ TABLES = {
     "concepts": ("concept label group", "known"),
     "inputs": ("kind label code statistics", ""),
     "sensitivity": ("group", "entropy_percent variance_percent"),
+    "checks": ("severity topic text", ""),
     "notes": ("note", ""),
     "failures": ("reason", ""),
 }
 
-_OPTIONAL = "inputs", "learning", "published", "notes"
+_OPTIONAL = "inputs", "learning", "published", "checks", "notes"
 
 Rows = Iterable[Mapping[str, object]]
 

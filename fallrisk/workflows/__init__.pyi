@@ -1,5 +1,5 @@
 from .guidelines import concepts as concepts, starter_map as starter_map
-from .inputs import as_site as as_site, files_read as files_read, windows as windows
+from .inputs import as_site as as_site, files_read as files_read
 from .monitoring import monitor as monitor, update as update
 from .onboarding import check as check, suggest as suggest, trace as trace, write_demo as write_demo
 from .profiling import (
@@ -21,5 +21,11 @@ from .scoring import (
     score_all as score_all,
     write_scores as write_scores,
 )
-from .training import pool as pool, share as share, train as train
+from .training import (
+    checked_windows as checked_windows,
+    pool as pool,
+    share as share,
+    train as train,
+    windows as windows,
+)
 from .validation import evaluate as evaluate, validate as validate

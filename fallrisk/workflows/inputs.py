@@ -6,7 +6,6 @@ from os.path import expandvars
 from pathlib import Path
 
 from fallrisk import etl
-from fallrisk.progress import within
 from fallrisk.tables import declare_files, matching_files
 
 # A site file or its folder, a loaded site, or windows that are already built.
@@ -25,18 +24,6 @@ def as_site(site: AnySite) -> etl.Site:
 def as_sites(sites: AnySite | Sequence[AnySite]) -> list[etl.Site]:
     several = sites if isinstance(sites, Sequence) and not isinstance(sites, str) else [sites]
     return [as_site(site) for site in several]
-
-
-def windows(site: AnySite, *, published: bool = False) -> etl.Windows:
-    """Read a site's records, and build a window for each stay and prediction time.
-
-    `published` adds the windows of the published study's protocol, for comparison.
-    """
-    if isinstance(site, etl.Windows) and (site.published is not None or not published):
-        return site
-    site = as_site(site)
-    with within(site.name):
-        return etl.build_windows(site, published=published)
 
 
 def files_read(site: etl.Site) -> Iterator[Path]:

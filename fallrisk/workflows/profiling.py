@@ -6,6 +6,7 @@ Each writer returns the files that it wrote. Its page leaves out counts under `m
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,7 +14,7 @@ import pandas as pd
 
 from fallrisk import profiling, reports
 from fallrisk.errors import InputError
-from fallrisk.etl import records, rows
+from fallrisk.etl import RecordNote, records, rows
 from fallrisk.privacy import MIN_PATIENTS
 from fallrisk.profiling import wards
 from fallrisk.progress import announce, within
@@ -23,23 +24,31 @@ if TYPE_CHECKING:
     from fallrisk.workflows.inputs import AnySite
 
 _LATER_TABLES = ("measures", "forecasts", "flags", "stability")
+_BEAR_ON_RATES = (RecordNote.NEVER_CLOSED, RecordNote.LOST_FALLS, RecordNote.UNKNOWN_WARDS)
 
 
 def ward_counts(sites: AnySite | Sequence[AnySite]) -> profiling.WardCounts:
     """Each ward's patient-days, falls and expected falls by quarter, on one standard."""
-    from fallrisk.workflows.inputs import as_sites  # only this function reads a site
+    # Only this function reads a site.
+    from fallrisk.checking import refuse_lost_falls
+    from fallrisk.workflows.inputs import as_sites
 
     loaded = as_sites(sites)
     names = [site.name for site in loaded]
     if not names or len(set(names)) < len(names):
         raise InputError("Give one site or more, each once and with a `name` of its own.")
     parts = []
+    doubts = []
     for site in loaded:
         with within(site.name):
             scope = rows.Scope(*wards.reported_period(site))
             read = records.read_records(wards.with_case_mix_sources(site), scope)
+            refuse_lost_falls(read)
             parts.append(wards.site_spans(read))
-    return wards.count_wards(parts)
+            found = (note for note in read.account.notices if note.kind in _BEAR_ON_RATES)
+            doubts += [f"{site.name}, {note.words(MIN_PATIENTS)}" for note in found]
+    counts = wards.count_wards(parts)
+    return replace(counts, notes=[*counts.notes, *doubts])
 
 
 def write_cards(

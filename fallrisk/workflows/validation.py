@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from fallrisk import bn
 from fallrisk.cluster import current_client, results, submit
-from fallrisk.errors import InputError
+from fallrisk.errors import FailedCheckError, InputError
 from fallrisk.etl import Site, Windows, load_site
 from fallrisk.etl.windows import portable
 from fallrisk.evaluation import (
@@ -23,8 +23,8 @@ from fallrisk.evaluation import (
     saved_results,
 )
 from fallrisk.progress import announce, within
-from fallrisk.workflows.inputs import AnySite, as_site, windows
-from fallrisk.workflows.training import AnyModel, as_model
+from fallrisk.workflows.inputs import AnySite, as_site
+from fallrisk.workflows.training import AnyModel, as_model, checked_windows
 
 Result = TypeVar("Result")
 
@@ -37,7 +37,7 @@ _MOST_HELD = 2
 def evaluate(site: AnySite, models: Sequence[AnyModel] = (), design: Design | None = None) -> Study:
     """Cross-validate a site's own model by patient, and try other sites' `models` beside it."""
     design, others = design or Design(), [as_model(model) for model in models]
-    built = windows(site, published=design.published)
+    built = checked_windows(site, published=design.published)
     with within(built.site.name):
         return SiteStudy(built, design).run(others)
 
@@ -52,12 +52,14 @@ def validate(
     """Evaluate each site with the other sites' models, or beyond a few sites with their pool.
 
     Finished work goes into the folder `keep`, from which a later run resumes. A site that fails is
-    left out, and named in the table `failures`. `tell` hears of both as they happen.
+    left out, and named in the table `failures`. `tell` hears of both as they happen. A serious
+    finding at any site raises `FailedCheckError`, once every site has been checked.
     """
     if isinstance(sites, str) or len(sites) < 2:
         raise InputError("Validation needs two sites or more. For one site, use `evaluate`.")
     run = _Run(design or Design(), Path(keep).absolute() if keep else None, len(sites))
     failures = []
+    failed_checks = []
 
     def fail(site: str, reason: str) -> None:
         failures.append({"site": site, "reason": reason})
@@ -69,10 +71,14 @@ def validate(
         outcomes = _as_tasks(jobs.values()) if spread else (_attempt(job) for job in jobs.values())
         for n, (name, outcome) in enumerate(zip(jobs, outcomes, strict=True), 1):
             announce(f"{n} of {len(jobs)} sites done")
-            if isinstance(outcome, _Failure):
-                fail(name, outcome.reason)
-            else:
+            if not isinstance(outcome, _Failure):
                 yield name, outcome
+            elif outcome.stops_the_run:
+                failed_checks.append(outcome.reason)
+            else:
+                fail(name, outcome.reason)
+        if failed_checks:
+            raise FailedCheckError("\n".join(failed_checks))
 
     named = _by_name(sites, fail)
     trained = dict(each({name: partial(run.train, site) for name, site in named.items()}))
@@ -122,13 +128,14 @@ class _Run(NamedTuple):
             return study.run(externals), study.checkpoints.notes
 
     def _study(self, site: AnySite) -> SiteStudy:
-        built = windows(site, published=self.design.published)
+        built = checked_windows(site, published=self.design.published)
         with within(built.site.name):
             return SiteStudy(built, self.design, self.keep)
 
 
 class _Failure(NamedTuple):
     reason: str
+    stops_the_run: bool = False
 
 
 def _by_name(sites: Sequence[AnySite], fail: Callable[[str, str], None]) -> dict[str, AnySite]:
@@ -162,6 +169,6 @@ def _attempt(job: Callable[[], Result]) -> Result | _Failure:
     try:
         return job()
     except InputError as error:
-        return _Failure(str(error))
+        return _Failure(str(error), stops_the_run=isinstance(error, FailedCheckError))
     except Exception as error:  # another library's message may quote a record
         return _Failure(f"It stopped with {type(error).__name__}. Try `fallrisk evaluate` on it.")

@@ -36,7 +36,8 @@ def test_codes_and_values_around_falls(hospital, files):
     }
     assert checks.leaks.set_index("code").loc["WEAK", "falls"] == 30
     assert "'WEAK' (mapped)" in serious(checks)
-    assert "FLOOR" not in serious(checks)
+    assert "when it was reported" in serious(checks)  # of FLOOR, whose own time is proven
+    assert "FLOOR" not in serious(hospital.check(files=files, drop=["recorded"]))
     file, row = checks.leaks.set_index("code").loc["WEAK", "place"].split(", row ")
     assert pd.read_csv(file)["code"][int(row) - 2] == "WEAK"
 
@@ -80,3 +81,47 @@ def test_a_tool_that_knows_who_will_fall(hospital):
     said = serious(hospital.check())
     assert "The total of `morse` has an AUROC of 0.9" in said
     assert "`morse` is `high`" in said
+
+
+@pytest.mark.parametrize("files", [1, 2])
+def test_values_that_a_later_one_has_overwritten(hospital, files):
+    daily = hospital.notes.query("code == 'DIZZY'")
+    totals = 5 * hospital.rng.integers(0, 12, len(daily))
+    overwritten = daily["stay"].isin(hospital.falls["stay"][::2])
+    hospital.add("MORSE", daily, totals)
+    assert signs(hospital.check(files=files)) == set()
+    hospital.notes = hospital.notes.query("code != 'MORSE'")
+    last = pd.Series(totals, daily.index).groupby(daily["stay"]).transform("last")
+    hospital.add("MORSE", daily, last.where(overwritten, totals))
+    checks = hospital.check(files=files)
+    assert signs(checks) == {("MORSE", "", True, "overwritten")}
+    assert "had overwritten the others" in serious(checks)
+
+
+def test_a_value_that_truly_lasts_is_not_taken_for_overwritten(hospital):
+    daily = hospital.notes.query("code == 'DIZZY'")
+    lasting = daily["stay"].isin(hospital.stays["stay"][:300])  # they have four times the risk
+    totals = pd.Series(5 * hospital.rng.integers(0, 12, len(daily)), daily.index)
+    hospital.add("MORSE", daily, totals.mask(lasting, 60))
+    assert signs(hospital.check()) == set()
+
+
+@pytest.mark.parametrize("recording", [True, False])
+def test_a_response_to_a_fall_that_sometimes_comes_first(hospital, recording):
+    """Five times the fall rate is believed of a record only if its time is proven."""
+    hospital.add("WEAK", hospital.falls[20:].assign(time=hospital.falls["time"] + HOUR))
+    hospital.add("WEAK", hospital.falls[:20].assign(time=hospital.falls["time"] - 15 * HOUR))
+    hospital.add("WEAK", hospital.notes.query("code == 'DIZZY'").sample(600, random_state=0))
+    checks = hospital.check(drop=[] if recording else ["recorded"])
+    assert ("usual response to a fall" in serious(checks)) == (not recording)
+
+
+def test_a_diagnosis_of_falling_has_a_lower_limit_than_others(hospital):
+    hospital.notes = hospital.notes[:0]
+    for code in "R29.6", "F03":
+        hospital.add(code, hospital.falls[-20:])
+        hospital.add(code, hospital.stays[-100:].assign(time=hospital.stays["admitted"]))
+    columns = {"stay": "stay", "code": "code"}
+    source = {"system": "ICD-10", "known_at": "admission", "columns": columns}
+    checks = hospital.check(drop=["recorded"], maps=None, notes=source)
+    assert signs(checks) == {("R29.6", "", True, "fall code")}

@@ -47,7 +47,7 @@ def five(sites):
         return built
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(validation, "windows", counted)
+        patch.setattr(validation, "checked_windows", counted)
         return fallrisk.validate(sites, SMALL), max(counts)
 
 
@@ -215,7 +215,7 @@ def test_an_unexpected_error_stops_one_site_and_is_not_quoted(sites, monkeypatch
             raise KeyError("patient 123")
         return fallrisk.windows(site, published=published)
 
-    monkeypatch.setattr(validation, "windows", windows)
+    monkeypatch.setattr(validation, "checked_windows", windows)
     study = fallrisk.validate(sites[:2], SMALL)
     assert study["sites"]["site"].tolist() == ["Site 0"]
     assert "KeyError" in study.to_json()

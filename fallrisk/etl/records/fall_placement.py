@@ -59,7 +59,7 @@ def place_reports(rows: Rows, table: FallTable, settings: Falls, stays: Stays) -
     spans["end"] = np.where(is_timed, end + _MISTIMING, rows.times("recorded").end)
     of_patients = in_each_stay(pd.DataFrame(spans)[is_lost & (named < 0)], stays)
     of_stays = pd.DataFrame({"stay": named[is_lost & (named >= 0)], "start": -NEVER, "end": NEVER})
-    matters = stands & (~is_timed | _in_period(rows, settings, stays))
+    matters = stands & (~is_timed | _in_period(rows, named, settings, stays))
     lost = LostReports(int((is_lost & matters).sum()), int((matters & (is_lost | rows.kept)).sum()))
     return Placement(stay, pd.concat([of_patients, of_stays]), lost)
 
@@ -76,12 +76,14 @@ def _positions(ids: pd.Categorical, among: pd.Index) -> Ints:
     return found
 
 
-def _in_period(rows: Rows, settings: Falls, stays: Stays) -> Bools:
+def _in_period(rows: Rows, named: Ints, settings: Falls, stays: Stays) -> Bools:
+    """By a report's time, or by the stay that it names, since its time may be what is wrong."""
     time = rows.times("time").start
     first, after = settings.complete.bounds(rows.source.site.zone)
     first = max(first, stays.scope.first, int(stays.earliest.min()))
     last = min(after - 1, stays.scope.last, int(stays.discharged.max()))
-    inside: Bools = (time >= first) & (time <= last)
+    by_stay = (named >= 0) & (stays.discharged[named] >= first) & (stays.admitted[named] <= last)
+    inside: Bools = by_stay | ((time >= first) & (time <= last))
     return inside
 
 

@@ -168,6 +168,8 @@ class SiteFile(GraphSettings):
     events: dict[str, EventTable] = Field(default_factory=dict)
     falls: Falls | None = None
     outcome: OutcomeName = OutcomeName()
+    # The serious findings of `fallrisk check` that somebody has found to be harmless, by name.
+    reviewed: Names = ()
     maps: Annotated[tuple[SitePath, ...], BeforeValidator(listed)] = ()
 
     @property

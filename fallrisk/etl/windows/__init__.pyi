@@ -22,4 +22,5 @@ from .schedule import (
     scheduled_times as scheduled_times,
 )
 from .shards import portable as portable
+from .summarising import build_and_summarise as build_and_summarise
 from .trace import DECIDES as DECIDES, Trace as Trace, trace_stay as trace_stay

@@ -1,0 +1,100 @@
+"""Whatever learns from a site checks it first."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import yaml
+
+import fallrisk
+from fallrisk.etl import build_windows
+from fallrisk.etl.records import site_records
+from fallrisk.training import metadata_of
+
+QUICK = fallrisk.Design(folds=2, resamples=100, quick=True)
+REVIEWED = "a code in notes is too common just before falls. The site has reviewed this."
+
+
+@pytest.fixture
+def leaky(hospital):
+    hospital.add("WEAK", hospital.before_falls(30))
+    return hospital
+
+
+def test_a_leak_stops_all_that_learns_however_the_site_is_given(leaky, hospitals):
+    earlier = fallrisk.train(leaky.write(period={"until": "2015-01-31"}))
+    site = fallrisk.load_site(leaky.write())
+    for attempt in (
+        lambda: fallrisk.train(site),
+        lambda: fallrisk.train(fallrisk.windows(site)),
+        lambda: fallrisk.train(build_windows(site)),
+        lambda: fallrisk.evaluate(site, design=QUICK),
+        lambda: fallrisk.validate([site, hospitals[0]], QUICK),
+        lambda: fallrisk.update(site, earlier),
+    ):
+        with pytest.raises(fallrisk.FailedCheckError, match="notes/WEAK"):
+            attempt()
+
+
+def test_the_line_that_the_refusal_gives_lets_it_pass_and_the_results_say_so(leaky, run):
+    code, _, errors = run("train", leaky.write(reviewed=["an/other"]), "-o", "m.model")
+    assert (code, Path("m.model").exists()) == (1, False)
+    site = leaky.write(**yaml.safe_load(errors.splitlines()[-1]))
+    assert fallrisk.load_site(site).settings.reviewed[:2] == ("an/other", "notes/WEAK")
+
+    code, _, errors = run("train", site, "-o", "m.model")
+    assert (code, REVIEWED in errors) == (0, True)
+    model = fallrisk.bn.load("m.model")
+    checks = " ".join(metadata_of(model).checks)
+    assert REVIEWED in checks
+    assert not re.search(r"\d|WEAK", checks)
+    fallrisk.write_model_page(model, "model.html")
+    fallrisk.write_report(fallrisk.evaluate(site, design=QUICK), "study.html")
+    assert Path("model.html").read_text(encoding="utf-8").count(REVIEWED) == 1
+    # In the conclusions, and in the model card.
+    assert Path("study.html").read_text(encoding="utf-8").count(REVIEWED) == 2
+    assert run("check", site, "--strict")[0] == 0
+
+
+def test_the_records_are_read_once(hospital, monkeypatch):
+    read, readings = site_records.read_feed, []
+    monkeypatch.setattr(site_records, "read_feed", lambda *a: readings.append(a[1]) or read(*a))
+    model = fallrisk.train(fallrisk.windows(hospital.write()))
+    assert readings == ["notes"]
+    assert metadata_of(model).checks == [
+        "The tests found no serious leak. They can miss a weak one."
+    ]
+
+
+def test_a_cluster_finds_the_same_leak(leaky, cluster):
+    here = fallrisk.windows(leaky.write())
+    with fallrisk.on_cluster(cluster):
+        there = fallrisk.windows(leaky.write())
+    assert list(here.suspects["code"]) == ["WEAK"]
+    pd.testing.assert_frame_equal(there.suspects, here.suspects)
+    pd.testing.assert_frame_equal(there.table, here.table)
+
+
+def test_many_lost_falls_stop_training_and_ward_cards(hospital):
+    hospital.falls.iloc[:5, 0] = "nobody"
+    assert "fit no stay" in metadata_of(fallrisk.train(hospital.write())).checks[0]
+    hospital.falls.iloc[:20, 0] = "nobody"
+    for learn in fallrisk.train, fallrisk.ward_counts:
+        with pytest.raises(fallrisk.FailedCheckError, match="20 of 120 fall reports cannot be"):
+            learn(hospital.write())
+
+
+def test_an_empty_cohort_is_explained(hospital):
+    with pytest.raises(fallrisk.InputError, match=r"no window .* the patient is under 99"):
+        fallrisk.train(hospital.write(cohort={"min_age": 99}))
+
+
+def test_a_concept_with_no_arcs_is_pointed_out(hospital, run):
+    lone = {"label": "Lone", "group": "assessment", "definition": "-", "states": ["no", "yes"]}
+    lone |= {"time": {"rule": "any", "holds": "1d", "absent": "no"}, "prior": {"shares": [0.5] * 2}}
+    hospital.add("LONE", hospital.notes[::9])
+    site = hospital.write(concepts={"lone": lone})
+    with site.with_name("map.csv").open("a") as lines:
+        lines.write("notes,LONE,lone\n")
+    assert "No arcs join lone to the fall" in run("train", site, "-o", "m.model")[2]
