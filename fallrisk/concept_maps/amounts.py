@@ -30,6 +30,10 @@ class Amount(NamedTuple):
     has_own_unit: bool = False  # written beside the number, and not that of the column
 
     @property
+    def is_plain(self) -> bool:
+        return not (self.comparator or self.unit or math.isnan(self.limit))
+
+    @property
     def number(self) -> float:
         """A bound counts as a number just beyond its limit."""
         side = {"<": -1, ">": 1}.get(self.comparator, 0)

@@ -118,6 +118,35 @@ class Reader:
         miss = next(to_review, None if said else next(reversed(misses.values()), Miss.VALUE))
         return Reading(said, doubts, miss, dict(o.unit for o in outcomes.values() if o.unit))
 
+    def edges(self, matches: Sequence[Match], unit: str) -> list[float] | None:
+        """The only numbers, in this unit, at which a code's reading can change. None if not known.
+
+        A number that is passed on as it is does not count as a change: see `with_number`.
+        """
+        edges: list[float] = []
+        for match in matches:
+            target = match.line.concept
+            concept, measured = self._concept(target), self._measured(target)
+            if match.line.state == IGNORE and not match.line.value.text and not match.link:
+                continue
+            own = [other for other in matches if other.line.concept == target]
+            default = unit_key(measured.unit or "") or self.units.get(_name_of_measure(target, own))
+            if unit_key(unit) and (_unit(match) or default) not in (None, unit_key(unit)):
+                return None
+            names_text = any(ln.value.text and not ln.value.is_numeric for ln in match.lines)
+            if names_text or not _reads_numbers(match) or (concept and concept.scale):
+                return None
+            edges += [*(measured.plausible or ()), *(concept.cuts if concept else ())]
+            edges += _ends_of_ranges([match])
+        return sorted(set(edges))
+
+    def with_number(self, reading: Reading, number: float) -> Reading:
+        """The reading of a number that lies between the same `edges` as the one that was read."""
+        if self.graph.numbers.keys().isdisjoint(reading.said):
+            return reading
+        said = {t: number if t in self.graph.numbers else s for t, s in reading.said.items()}
+        return Reading(said, reading.doubts, reading.miss, reading.units)
+
     def outcomes(
         self, code: str, matches: Sequence[Match], statement: Statement
     ) -> dict[str, Outcome]:
@@ -209,14 +238,7 @@ class Reader:
             return Outcome(Miss.UNIT)
 
         concept = self._concept(target)
-        edges = [
-            edge
-            for match in own + blanket
-            for line in match.lines
-            if line.value.is_numeric
-            for edge in (line.value.low, line.value.high)
-        ]
-        edges += concept.cuts if concept else ()
+        edges = [*_ends_of_ranges(own + blanket), *(concept.cuts if concept else ())]
         outcomes: list[Outcome | None] = []
         for sample in amount.samples(edges, measured.plausible or _ANY_NUMBER):
             match = _decide(record, own, blanket, sample)
@@ -340,6 +362,11 @@ def _weight(outcome: Outcome) -> float:
     if isinstance(outcome.says, Miss):
         return 0.5 if outcome.says in NOT_UNDERSTOOD else -1
     return outcome.says
+
+
+def _ends_of_ranges(matches: Sequence[Match]) -> list[float]:
+    ranges = (line.value for match in matches for line in match.lines if line.value.is_numeric)
+    return [end for one in ranges for end in (one.low, one.high)]
 
 
 def _reads_numbers(match: Match) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from copy import copy
@@ -9,6 +10,7 @@ from functools import cache, lru_cache
 from itertools import count
 
 from fallrisk.answers import answer_key
+from fallrisk.concept_maps.amounts import read_amount
 from fallrisk.concept_maps.graph import ConceptGraph
 from fallrisk.concept_maps.lines import IGNORE, Line, conflict, starter_lines
 from fallrisk.concept_maps.reading import Match, Miss, Reader, Reading, Statement
@@ -59,6 +61,9 @@ class SourceMap:
             for linked in {line.link[0] for line in self._direct.lines if line.link}
         }
         self._kinds: dict[tuple[object, ...], int] = {}
+        self._matches = cache(self._find_matches)
+        self._edges = cache(lambda code, unit: self._reader.edges(self._matches(code), unit))
+        self._by_span: dict[tuple[str, int, bool, str], Reading] = {}
         self._numbers = count()  # which threads can share
         self.kind = cache(self._kind)
         self.interpret = lru_cache(_REMEMBERED)(self._interpret)
@@ -115,9 +120,18 @@ class SourceMap:
         """As `read`, with what the record leaves in doubt."""
         if not (matches := self._matches(code)):
             return Reading(miss=Miss.CODE)
-        return self._reader.read(code, matches, statement)
+        # A test has thousands of distinct results, and those between two edges are all read alike.
+        edges = self._edges(code, statement.unit)
+        amount = None if edges is None else read_amount(statement.value, "", statement.notation)
+        if edges is None or amount is None or not amount.is_plain:
+            return self._reader.read(code, matches, statement)
+        span = bisect_left(edges, amount.limit) + bisect_right(edges, amount.limit)
+        key = code, span, statement.negated, statement.unit
+        if (alike := self._by_span.get(key)) is None:
+            alike = self._by_span[key] = self._reader.read(code, matches, statement)
+        return self._reader.with_number(alike, amount.limit)
 
-    def _matches(self, code: str) -> list[Match]:
+    def _find_matches(self, code: str) -> list[Match]:
         return [match for line in self._direct.lines_for(code) for match in self._follow(line)]
 
     def _follow(self, line: Line) -> Iterator[Match]:

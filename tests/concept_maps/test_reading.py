@@ -193,6 +193,22 @@ def test_a_line_may_state_its_unit():
     assert read("5.6").miss is read("5.6", "%").miss is Miss.UNIT
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [",pain,"],
+        ["2..<5,gait,weak", "7,gait,impaired", ">7,gait,normal", "0,dizziness,no"],
+        ["<5 kg,gait,weak", ">=5 kg,gait,normal", ",,ignore"],
+        ["<3,gait,weak", "*5,gait,normal", ",dizziness,"],
+    ],
+)
+def test_a_number_is_read_alike_whatever_was_read_before(lines):
+    generator, read = random.Random(0), reader(*lines)
+    for _ in range(40):
+        value, unit = str(generator.randrange(-2, 24) / 2), generator.choice(["", "kg", "lb"])
+        assert read(value, unit) == reader(*lines)(value, unit)
+
+
 def test_pint_is_loaded_only_when_units_differ():
     code = (
         "import sys; from fallrisk.concept_maps import are_alike, unit_key\n"

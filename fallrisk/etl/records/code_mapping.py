@@ -118,14 +118,18 @@ def map_codes(
         readings += again
 
     # Set aside the rows that say nothing, and list the values that a person should review.
-    for miss in Miss:
-        if (is_missed := _flags(reading.miss is miss for reading in readings)).any():
-            is_silent = is_missed & _flags(not reading.said for reading in readings)
-            dispositions.set_aside(marked(row[is_silent[statement]]), miss)
-            if miss in NOT_UNDERSTOOD:
-                unmapped.append(_to_review(codes, values, row[is_missed[statement]], miss))
+    for miss in sorted(
+        {reading.miss for reading in readings if reading.miss}, key=list(Miss).index
+    ):
+        is_missed = _flags(reading.miss is miss for reading in readings)
+        is_silent = is_missed & _flags(not reading.said for reading in readings)
+        dispositions.set_aside(marked(row[is_silent[statement]]), miss)
+        if miss in NOT_UNDERSTOOD:
+            unmapped.append(_to_review(codes, values, row[is_missed[statement]], miss))
 
     def doubting(*misses: Miss) -> dict[str, Ints]:
+        if not any(reading.doubts for reading in readings):
+            return {}
         own = [{t: 1.0 for t, miss in r.doubts.items() if miss in misses} for r in readings]
         found = _by_target(own, statement, row) if any(own) else {}
         return {target: rows for target, (rows, _) in found.items() if len(rows)}
