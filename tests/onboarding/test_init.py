@@ -168,3 +168,14 @@ def test_any_name_is_read_back_as_it_was(name, remark):
     settings = {"a": Block({name: Guess([name], remark), "b" + name: Ask(remark)}, remark, remark)}
     found = yaml.load("\n".join(lines(settings)), yaml.BaseLoader)
     assert found == {"a": {name: [name], "b" + name: "TODO"}}
+
+
+@pytest.mark.parametrize(("cells", "role"), [(("mmol/L", "mg/dL"), "unit"), (("C", "7B"), None)])
+def test_a_column_of_units_is_told_from_one_of_wards(draft, cells, role):
+    results = {
+        "code": cycle("NA", "GLU"),
+        "value": cycle("140", "88", "131"),
+        "unit": cycle(*cells),
+    }
+    site = draft(labs={"visit_id": IDS, "taken_time": after(5)} | results)
+    assert site["events"]["labs"]["columns"].get("unit") == role

@@ -13,12 +13,21 @@ from fallrisk.arrays import Bools
 from fallrisk.clocks import DAY, as_local, local_time
 from fallrisk.concept_maps import FALL, History, Statement, TimeRule
 from fallrisk.errors import InputError
-from fallrisk.etl.records import EventRows, Feed, Findings, Part, SiteRecords, read_and_summarise
+from fallrisk.etl.records import (
+    EventRows,
+    Feed,
+    Findings,
+    Part,
+    SiteRecords,
+    read_and_summarise,
+    read_unclear_falls,
+)
 from fallrisk.etl.rows import Scope
 from fallrisk.etl.site import STAYS, Site
 from fallrisk.etl.windows.doubts import doubts_in_force
 from fallrisk.etl.windows.features import Features, used_findings
 from fallrisk.etl.windows.lookback import expiries
+from fallrisk.etl.windows.possible_falls import with_possible_falls
 from fallrisk.etl.windows.schedule import prediction_times
 from fallrisk.tables import Notation, normalize_text
 
@@ -66,6 +75,11 @@ def trace_stay(site: Site, stay_id: str, latest: int) -> Trace:
     recorded = {name.partition(".")[0] for name in table["concept"][table["standing"] == DECIDES]}
     why = [_why(features, name, isinstance(s, str), name in recorded) for name, s in states.items()]
     summary = pd.DataFrame({"concept": states.keys(), "state": states.values(), "why": why})
+    if reports := read_unclear_falls(records):
+        cells = pd.DataFrame([states | {FALL: None}])
+        _, unclear = with_possible_falls(cells, site.graph, reports, features.times)
+        is_unclear = summary["concept"].isin(unclear["concept"])
+        summary.loc[is_unclear, ["state", "why"]] = np.nan, "a fall report is not understood"
     return Trace(as_local(features.times.time, site.zone)[0], summary, table)
 
 

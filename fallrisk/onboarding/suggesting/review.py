@@ -137,7 +137,8 @@ def _rows(code: Unmapped, label: str, question: _Question) -> Iterator[dict[str,
         "records": question.records,
     }
     if not question.choices:
-        yield row
+        advice = "with no line, it leaves its code's concepts unknown; give one, or `ignore`"
+        yield row | {"why": advice if question.value else ""}
     for position, choice in enumerate(question.choices, 1):
         why = choice.why + ("" if choice.state else "; choose the state")
         yield row | {

@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+import fallrisk
 from fallrisk.errors import InputError
 from fallrisk.etl import load_site
 from fallrisk.etl.records.site_records import read_records
@@ -392,6 +393,8 @@ def test_only_an_answer_that_says_yes_is_a_finding_or_a_fall(export, built, resu
     assert found["fall"] == f"{fell} no yes no"
     assert found["earlier_fall"] == f"no {fell} {fell} yes"
     assert ("fall reports whose answer is not understood" in found.notes) == (fell == "-")
+    traced = fallrisk.trace(found.windows.site, "e1", at="2015-03-02").states.set_index("concept")
+    assert traced["state"].fillna("-")["earlier_fall"] == fell
 
 
 def test_a_quantity_brings_its_comparator_and_unit(export, built):
