@@ -9,6 +9,7 @@ import re
 import unicodedata
 from collections.abc import Collection
 from enum import Enum, auto
+from functools import lru_cache
 
 
 def _words(**by_language: str) -> tuple[str, ...]:
@@ -100,6 +101,7 @@ class Answer(Enum):
     NOT_UNDERSTOOD = auto()
 
 
+@lru_cache(4096)
 def answer_key(text: str) -> str:
     """Text without its case, accents, spacing or final full stop. 1.0 is 1, and 0.00 is 0."""
     letters = unicodedata.normalize("NFKD", text).casefold()
