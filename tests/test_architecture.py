@@ -7,7 +7,7 @@ PACKAGE = Path(__file__).parents[1] / "fallrisk"
 # From the top down. The modules beside them, such as `errors`, serve any of these.
 LAYERS = [
     *("cli", "workflows", "synthetic", "reports", "scoring", "profiling", "evaluation", "training"),
-    *("checking", "onboarding"),
+    *("checking", "feeds", "onboarding"),
     *("etl.windows", "etl.records", "etl.rows", "etl.site", "etl.sources"),
     *("concept_maps", "regression", "bn", "metrics", "tables"),
 ]

@@ -1,18 +1,18 @@
 """Everyone in a bed at some prediction times, with inputs that rest on no faulty feed."""
 
 from dataclasses import dataclass, replace
-from datetime import timedelta
-from functools import cache, partial
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from fallrisk.arrays import Bools, Ints, positions
+from fallrisk.arrays import Bools, Ints
 from fallrisk.clocks import DAY, NEVER, as_local, instants
 from fallrisk.etl import Site, Windows
-from fallrisk.etl.records import EventRows, SiteRecords, read_and_summarise
-from fallrisk.etl.rows import Account, Scope
-from fallrisk.etl.site import KEY_COLUMNS, TRANSFERS
+from fallrisk.etl.records import EventRows, Feed, SiteRecords, read_and_summarise
+from fallrisk.etl.rows import Scope
+from fallrisk.etl.site import KEY_COLUMNS, STAYS, TRANSFERS
 from fallrisk.etl.windows import (
     Features,
     PredictionTimes,
@@ -20,10 +20,23 @@ from fallrisk.etl.windows import (
     scheduled_times,
     windows_of,
 )
+from fallrisk.feeds import (
+    LONGEST_GAP,
+    OWN_PAST,
+    Arrivals,
+    Baseline,
+    Comparison,
+    PartArrivals,
+    arrivals_in,
+    arrivals_of,
+    baseline_of_own_past,
+)
 from fallrisk.notices import Notice
-from fallrisk.scoring.feed_health import OK, SILENT, FeedMonitor, FeedStatus
-from fallrisk.scoring.notices import Caution
+from fallrisk.scoring.doubts import Doubt, cautions_of, trusted
+from fallrisk.scoring.feed_health import FeedStatus, feed_doubts, gap_doubts, statuses, subjects_of
+from fallrisk.scoring.notices import Caution, ScoringNote
 from fallrisk.scoring.protocol import ASSESSED
+from fallrisk.scoring.unlisted import NO_STAY, strangers_in, unlisted
 from fallrisk.training import ModelMetadata
 
 _A_DAY_BEFORE = DAY + 3600  # the extra hour allows for the clocks going back
@@ -34,20 +47,40 @@ _RECENT_CODES = ["stay", "known", "source", "code", "mapped"]
 class Census:
     # From a day before the first time, for the change since yesterday.
     windows: Windows
-    # The same, with a blank for each `no` and each "not charted" that rests on a faulty feed.
+    # The same, with a blank for each input that rests on something in doubt.
     trusted: Windows
     # Where an assessment is overdue, the state that it last had. Elsewhere it is blank.
     overdue: pd.DataFrame
     cautions: dict[Notice, Bools]  # and the windows that each concerns
-    unscored: pd.DataFrame  # the key columns and `no_score`
+    unscored: pd.DataFrame  # the key columns, `no_score`, and `caution` as a notice if any
     scheduled: Ints
-    feeds: dict[int, list[FeedStatus]]  # by the time at which they were tested
     # stay, known, source, code, mapped: the records that became known from a day before the first.
     recent_codes: pd.DataFrame
+    feeds: list[Feed]
+    comparison: Comparison | None
+    feed_doubts: list[Doubt]
+
+    @property
+    def notices(self) -> list[Notice]:
+        return [ScoringNote.NO_BASELINE()] * (self.comparison is None)
 
     def feeds_at(self, time: int) -> list[FeedStatus]:
-        last_scheduled = int(self.scheduled[self.scheduled <= time].max(initial=0))
-        return self.feeds.get(time) or self.feeds.get(last_scheduled, [])
+        """One each for the stays, the transfers and each source of events."""
+        settings, times = self.windows.site.settings, instants(self.windows.table["time"])
+        sources = [STAYS, *[TRANSFERS] * bool(settings.transfers)]
+        sources += [
+            name for name, table in settings.events.items() if table.known_at != "discharge"
+        ]
+        rows = np.flatnonzero(times == time)
+        return statuses(sources, self.feed_doubts, self.comparison, time, rows)
+
+
+class _Summary(NamedTuple):
+    """What is kept of each part of a source, besides its findings."""
+
+    arrivals: PartArrivals
+    codes: pd.DataFrame | None
+    strangers: pd.DataFrame | None
 
 
 def take_census(site: Site, metadata: ModelMetadata, first: int, last: int) -> Census:
@@ -55,41 +88,64 @@ def take_census(site: Site, metadata: ModelMetadata, first: int, last: int) -> C
     # Without a named tool, one record of a second tool would stop the run.
     if is_at_home and not site.settings.tool and metadata.tool in site.graph.concepts:
         site = replace(site, settings=site.settings.model_copy(update={"tool": metadata.tool}))
-    scope = Scope(first - _A_DAY_BEFORE, last, skip_bad_rows=True)
-    records, codes = read_and_summarise(site, scope, _recent_codes)
+    baseline = metadata.baseline if is_at_home else None
+    past = DAY if baseline else OWN_PAST
+    scope = Scope(first - _A_DAY_BEFORE, last, skip_bad_rows=True, past=past)
+    records, parts = read_and_summarise(site, scope, _summary)
     last = last if last < NEVER else records.last_movement
     windows = windows_of(records, (scope.first, last))
-    table, times = windows.table, instants(windows.table["time"])
+    start = min(max(scope.first, int(records.stays.admitted.min())), last)
+    scheduled = scheduled_times(site.settings.schedule, site.zone, start - _A_DAY_BEFORE, last)[0]
 
-    # The feeds are tested at each scheduled time, and a window goes by the last test before it.
-    span = min(max(scope.first, int(records.stays.admitted.min())), last) - _A_DAY_BEFORE, last
-    scheduled = scheduled_times(site.settings.schedule, site.zone, *span)[0]
-    tested_at = scheduled[np.searchsorted(scheduled, times, side="right") - 1]
-    usual = metadata.usual if is_at_home else {}
-    monitor, feeds = FeedMonitor(records, site.settings.schedule, *span, usual), {}
-    for time, rows in positions(tested_at).items():
-        feeds[time] = monitor.statuses(time, table.iloc[rows[times[rows] == time]])
-    # In a daily job or a backfill, a new admission also goes by a test in its own hour.
-    if scope.is_short and (is_admission := (times != tested_at) & (times >= first)).any():
-        pairs = zip(times[is_admission], tested_at[is_admission], strict=True)
-        feeds |= _retested(records, {time: feeds[before] for time, before in pairs}, table[:0])
-        tested_at = np.where(is_admission, times, tested_at)
+    sent = {name: [part.arrivals for part in own] for name, own in parts.items()}
+    arrivals = arrivals_of(records.feeds, sent, metadata.subjects)
+    baseline = baseline or _own_past(records, arrivals, metadata, start, last)
+    comparison = baseline and Comparison(baseline, records, arrivals, windows.table, scheduled)
+    of_feeds = feed_doubts(records, windows, comparison)
+    doubts = [*of_feeds, *_row_doubts(records, windows)]
+    doubts += gap_doubts(records, windows, comparison) if comparison else []
 
-    cautions = _feed_cautions(table, tested_at, feeds) | _row_cautions(records.account, table)
-    cautions = {caution: rows for caution, rows in cautions.items() if rows.any()}
+    strangers = {name: [part.strangers for part in own] for name, own in parts.items()}
     excluded = windows.excluded.rename(columns={"reason": "no_score"})
-    recent = [part for parts in codes.values() for part in parts if part is not None]
+    unscored = [excluded, _unusable(records, scheduled), _unlisted(records, strangers, scheduled)]
+    codes = [part.codes for own in parts.values() for part in own if part.codes is not None]
     return Census(
         windows,
-        trusted=(trusted := _without_unproven_absence(records, windows, cautions)),
-        overdue=_overdue(records, trusted.table, metadata),
-        cautions=cautions,
-        unscored=pd.concat([excluded, _unusable(records, scheduled)]),
+        trusted=trusted(windows, doubts),
+        overdue=_overdue(records, windows.table, metadata),
+        cautions=cautions_of(doubts, len(windows.table)),
+        unscored=pd.concat(unscored),
         scheduled=scheduled,
-        feeds=feeds,
-        recent_codes=pd.concat(recent).sort_values("known")
-        if recent
-        else pd.DataFrame(columns=_RECENT_CODES),
+        recent_codes=pd.concat(codes or [pd.DataFrame(columns=_RECENT_CODES)]).sort_values("known"),
+        feeds=records.feeds,
+        comparison=comparison,
+        feed_doubts=of_feeds,
+    )
+
+
+def _own_past(
+    records: SiteRecords,
+    arrivals: dict[str, Arrivals],
+    metadata: ModelMetadata,
+    start: int,
+    last: int,
+) -> Baseline | None:
+    """The weeks before the run or, for a run of all the records, their first weeks."""
+    findings = metadata.usual if metadata.site == records.site.name else {}
+    learn = partial(
+        baseline_of_own_past, records, arrivals, used=metadata.subjects, findings=findings
+    )
+    if records.stays.scope.is_short:
+        return learn((start - OWN_PAST, start))
+    return learn((start, min(start + OWN_PAST, last)))
+
+
+def _summary(records: SiteRecords, events: EventRows) -> _Summary:
+    scope = records.stays.scope
+    return _Summary(
+        arrivals_in(scope.first - scope.past - LONGEST_GAP, scope.last, records, events),
+        _recent_codes(records, events),
+        strangers_in(records.stays, events.rows, events.wanted),
     )
 
 
@@ -104,79 +160,24 @@ def _recent_codes(records: SiteRecords, events: EventRows) -> pd.DataFrame | Non
     return pd.DataFrame(dict(zip(_RECENT_CODES, (*cells, *said), strict=True)))
 
 
-def _retested(
-    records: SiteRecords, earlier: dict[int, list[FeedStatus]], no_windows: pd.DataFrame
-) -> dict[int, list[FeedStatus]]:
-    """For admissions' own times: the faults of the last scheduled time and of the last hour."""
-    hourly = records.site.settings.schedule.model_copy(update={"stride": timedelta(hours=1)})
-    span = min(earlier) - 3600, max(earlier)
-    hours = scheduled_times(hourly, records.site.zone, span[0] - 3600, span[1])[0]
-    at = cache(partial(FeedMonitor(records, hourly, *span, {}).statuses, windows=no_windows))
-    return {
-        time: [
-            new if old.status == OK or new.status == SILENT else old
-            for old, new in zip(found, at(hours[hours <= time][-1]), strict=True)
-        ]
-        for time, found in earlier.items()
-    }
-
-
-def _feed_cautions(
-    table: pd.DataFrame, tested_at: Ints, feeds: dict[int, list[FeedStatus]]
-) -> dict[Notice, Bools]:
-    times: dict[tuple[Notice, tuple[str, ...]], list[int]] = {}
-    for time, statuses in feeds.items():
-        for feed in statuses:
-            if feed.caution:
-                times.setdefault((feed.caution, feed.wards), []).append(time)
-    return {
-        caution: np.isin(tested_at, when) & (table["ward"].isin(wards).to_numpy() | (not wards))
-        for (caution, wards), when in times.items()
-    }
-
-
-def _row_cautions(account: Account, table: pd.DataFrame) -> dict[Notice, Bools]:
-    cautions: dict[Notice, Bools] = {}
-    for (source, role), ids in account.unreadable_ids.items():
-        rows = table[role].isin(ids).to_numpy() if role else np.ones(len(table), dtype=bool)
+def _row_doubts(records: SiteRecords, windows: Windows) -> list[Doubt]:
+    table, doubts = windows.table, []
+    for (source, role), ids in records.account.unreadable_ids.items():
+        rows = np.flatnonzero(table[role].isin(ids)) if role else np.arange(len(table))
         caution = (Caution.OWN_ROW_UNREADABLE if role else Caution.SOME_ROW_UNREADABLE)(source)
-        cautions[caution] = cautions.get(caution, False) | rows
-    return cautions
-
-
-def _without_unproven_absence(
-    records: SiteRecords, windows: Windows, cautions: dict[Notice, Bools]
-) -> Windows:
-    """Under a caution about a source, its lack of a record means neither `no` nor "not charted"."""
-    table, covered = windows.table.copy(deep=False), windows.measurements.covered.copy()
-    for caution, rows in cautions.items():
-        for name in _no_for_lack_of(records, caution.source):
-            rule = records.site.graph.concepts[name].time
-            is_a_count = rule is not None and rule.rule == "count"
-            table[name] = table[name].mask(rows & (is_a_count | (table[name].cat.codes == 0)))
-        concepts = (
-            c for feed in records.feeds if feed.name == caution.source for c in feed.concepts
-        )
-        for charted, *amounts in map(charting_columns, concepts):
-            if charted in table:
-                table[charted] = table[charted].mask(rows & (table[charted] == "no"))
-                table.loc[rows, amounts] = np.nan
-        if caution.source in covered:
-            covered[caution.source] &= ~rows
-    return replace(
-        windows, table=table, measurements=windows.measurements._replace(covered=covered)
-    )
+        doubts.append(Doubt(caution, source, rows, subjects_of(records, windows, source)))
+    return doubts
 
 
 def _overdue(records: SiteRecords, table: pd.DataFrame, metadata: ModelMetadata) -> pd.DataFrame:
-    """The assessments that were charted earlier in a stay, and lapsed while their feed worked."""
+    """The assessments that were charted earlier in a stay and have lapsed, for whatever reason."""
     stay, time = table["stay"].cat.codes.to_numpy(), instants(table["time"])
     features = Features(records, PredictionTimes(stay, time, time, time, len(records.stays)))
     lapsed = {
-        name: table[charted] == "no"
+        name: table[name].isna()
         for name, concept in metadata.graph.concepts.items()
         if concept.group in ASSESSED
-        and (charted := charting_columns(name)[0]) in table
+        and charting_columns(name)[0] in table
         # Where a finding is charted by exception, it has ended when it lapses.
         and name not in metadata.charted_by_exception
         and metadata.keeps_overdue_bands
@@ -187,18 +188,13 @@ def _overdue(records: SiteRecords, table: pd.DataFrame, metadata: ModelMetadata)
     return pd.DataFrame(last, table.index)
 
 
-def _no_for_lack_of(records: SiteRecords, source: str) -> set[str]:
-    """The concepts that are `no` where this source has no record, and their histories."""
-    graph, falls = records.site.graph, records.site.settings.falls
-    feeds = [feed for feed in records.feeds if feed.name == source and feed.covers]
-    names = {
-        name
-        for name, concept in graph.concepts.items()
-        if (concept.time and concept.time.absent == "no" and any(name in f.concepts for f in feeds))
-        or (concept.computed == "transferred" and source == TRANSFERS)
-        or (concept.computed == "earlier_fall" and falls and source in falls.reports)
-    }
-    return names | {past for past, present in graph.histories.items() if present in names}
+def _unlisted(
+    records: SiteRecords, strangers: dict[str, list[pd.DataFrame | None]], scheduled: Ints
+) -> pd.DataFrame | None:
+    if (rows := unlisted(records, strangers, scheduled)).empty:
+        return None
+    cautions = list(map(Caution.NOT_IN_STAYS, rows.pop("source")))
+    return rows.assign(end=rows["time"], no_score=NO_STAY, caution=cautions)
 
 
 def _unusable(records: SiteRecords, scheduled: Ints) -> pd.DataFrame:

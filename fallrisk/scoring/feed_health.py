@@ -1,165 +1,194 @@
-"""Whether each source has sent as many records as it usually does. The limits are assumptions."""
+"""From what has changed in the feeds to whose scores are in doubt, and why."""
 
-from collections.abc import Iterator, Mapping
-from statistics import median
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from fallrisk.arrays import Bools, Ints, positions
-from fallrisk.clocks import DAY, NEVER, clock_reading, keyed
-from fallrisk.etl.records import Feed, SiteRecords, Timing
-from fallrisk.etl.site import STAYS, TRANSFERS, Schedule
-from fallrisk.etl.windows import PredictionTimes, prediction_times
+from fallrisk.arrays import Ints, positions
+from fallrisk.clocks import instants
+from fallrisk.etl import Windows
+from fallrisk.etl.records import SiteRecords
+from fallrisk.etl.site import TRANSFERS
+from fallrisk.feeds import Change, Comparison, Measure
 from fallrisk.notices import Notice
+from fallrisk.scoring.doubts import Doubt
 from fallrisk.scoring.notices import Caution
-from fallrisk.training import findings_in
 
-OK, THIN, SILENT = "ok", "thin", "silent"
-DAYS_COMPARED = 3
-_LAST_HOURS = 6
-# A source is thin below this share of what is usual, if chance cannot explain it.
-_WHOLE, _LATEST, _ON_A_WARD, _SINCE_TRAINING, _MOVEMENTS = 0.7, 0.3, 0.2, 0.6, 0.15
-_STANDARD_ERRORS = 5.5  # high, since dozens of these tests are made each day
+OK, THIN, SILENT, CHANGED = "ok", "thin", "silent", "changed"
+
+# For a shortfall, and for an excess.
+_CAUTIONS = {
+    Measure.ADMISSIONS: (Caution.STALE_STAYS, Caution.MORE_MOVEMENTS),
+    Measure.DISCHARGES: (Caution.STALE_STAYS, Caution.MORE_MOVEMENTS),
+    Measure.TRANSFERS: (Caution.STALE_TRANSFERS, Caution.MORE_MOVEMENTS),
+    Measure.FLOW: (Caution.FEWER_THAN_USUAL, Caution.MORE_THAN_USUAL),
+    Measure.OUTSIDE_STAY: (Caution.MISTIMED, Caution.MISTIMED),
+    Measure.BEDS: (Caution.FEWER_PATIENTS, Caution.MORE_PATIENTS),
+    Measure.RECORDS: (Caution.FEWER_THAN_USUAL, Caution.MORE_THAN_USUAL),
+    Measure.LATE: (Caution.LATE, Caution.LATE),
+    Measure.EXTREME: (Caution.OTHER_NUMBERS, Caution.OTHER_NUMBERS),
+    Measure.CODE: (Caution.FEWER_OF_A_CODE, Caution.MORE_OF_A_CODE),
+    Measure.CODE_RECORDS: (Caution.FEWER_OF_A_CODE, Caution.MORE_OF_A_CODE),
+    Measure.NEW_CODES: (Caution.NEW_CODES, Caution.NEW_CODES),
+    Measure.LOW: (Caution.OTHER_NUMBERS, Caution.OTHER_NUMBERS),
+    Measure.HIGH: (Caution.OTHER_NUMBERS, Caution.OTHER_NUMBERS),
+    Measure.STATE: (Caution.RARER_FINDINGS, Caution.COMMONER_FINDINGS),
+}
+_SHORTFALLS = {shortfall for shortfall, excess in _CAUTIONS.values() if shortfall != excess}
+_SHORTFALLS |= {Caution.STALLED, Caution.QUIET_WARDS}
 
 
 class FeedStatus(NamedTuple):
     source: str
     status: str
-    records: int  # that gave a finding lately
+    records: int  # of the last day, about the patients in a bed
     expected: float
-    caution: Notice | None = None
-    wards: tuple[str, ...] = ()  # that it concerns, if not all
+    detail: str
 
 
-class _Beds(NamedTuple):
-    """The patients in a bed at one time, and at that time on each of the days before."""
+def feed_doubts(
+    records: SiteRecords, windows: Windows, comparison: Comparison | None
+) -> list[Doubt]:
+    """The widest faults come first, since they explain the others."""
+    times = instants(windows.table["time"])
+    doubts = [
+        Doubt(Caution.SILENT(feed.name), feed.name, rows, subjects_of(records, windows, feed.name))
+        for feed in records.feeds
+        if len(rows := np.flatnonzero(feed.is_silent(times)))
+    ]
+    if comparison is None:
+        return doubts
+    changes = comparison.changes()
+    for at_one_time in positions(np.array([change.time for change in changes], int)).values():
+        doubts += _named_together(_doubt(records, windows, changes[n]) for n in at_one_time)
+    return doubts
 
-    now: Ints
-    before: list[Ints]
 
-    def among(self, chosen: Bools) -> "_Beds":
-        return _Beds(self.now[chosen[self.now]], [day[chosen[day]] for day in self.before])
+def gap_doubts(records: SiteRecords, windows: Windows, comparison: Comparison) -> Iterator[Doubt]:
+    gaps = comparison.gaps()
+    from_any = gaps.pop("", np.zeros(len(windows.table), dtype=bool))
+    for feed in records.feeds:
+        if feed.silence is not None:
+            subjects = subjects_of(records, windows, feed.name)
+            yield Doubt(Caution.NO_RECORDS(), feed.name, np.flatnonzero(from_any), subjects)
+            rows = np.flatnonzero(gaps.get(feed.name, from_any))
+            yield Doubt(Caution.NO_RECORDS_IN_A_SOURCE(feed.name), feed.name, rows, subjects)
 
 
-class FeedMonitor:
-    """Tests the sources at a schedule's times from `first` to `last`."""
+def subjects_of(records: SiteRecords, windows: Windows, source: str) -> frozenset[str]:
+    """The concepts that rest on a source. Its own name stands for its numbers and other codes."""
+    falls = records.site.settings.falls
+    names = {name for feed in records.feeds if feed.name == source for name in feed.concepts}
+    names |= {
+        name
+        for name, concept in records.site.graph.concepts.items()
+        if (concept.computed == "transferred" and source == TRANSFERS)
+        or (concept.computed == "earlier_fall" and falls and source in falls.reports)
+    }
+    return frozenset(names | ({source} & set(windows.measurements.covered)))
 
-    def __init__(
-        self,
-        records: SiteRecords,
-        schedule: Schedule,
-        first: int,
-        last: int,
-        usual: Mapping[str, float],
-    ) -> None:
-        site, self._records, self._usual = records.site, records, usual
-        schedule = schedule.model_copy(update={"after_admission": None})
-        since = first - DAYS_COMPARED * DAY - 3600
-        beds = prediction_times(records.stays, schedule, site.zone, since, last)
-        clock = clock_reading(beds.time, site.zone)
-        self._beds_at = positions(clock)
-        ward = records.wards.known.ward[records.wards.known.spell(beds.stay, beds.time)]
-        self._wards = {name: ward.codes == n for n, name in enumerate(ward.categories)}
-        self._movements = {STAYS: np.sort(records.stays.admitted)}
-        if site.settings.transfers:
-            starts = records.wards.known.starts
-            self._movements[TRANSFERS] = np.sort(starts[starts > -NEVER])
-        self._counts = {
-            feed.name: _recent_findings(feed, beds, feed.silence)
-            for feed in records.feeds
-            if feed.silence is not None
-        }
 
-    def statuses(self, time: int, windows: pd.DataFrame) -> list[FeedStatus]:
-        """One each for the admissions, the transfers and each source, given that time's windows."""
-        clock = int(clock_reading(np.array([time]), self._records.site.zone)[0])
-        nobody = np.empty(0, dtype=int)
-        now, *before = (
-            self._beds_at.get(clock - n * DAY, nobody) for n in range(DAYS_COMPARED + 1)
+def _doubt(records: SiteRecords, windows: Windows, change: Change) -> Doubt:
+    measure, source, subject, detail = change.series
+    kind = _CAUTIONS[measure][not change.is_shortfall]
+    where = "the hospital" if change.ward is None else change.ward or "a new or seldom used ward"
+    if measure is Measure.STATE:
+        return _of_a_state(records, change)
+    if change.code:
+        subjects = frozenset(change.code.subjects)
+        caution = (Caution.RESCALED if change.is_rescaled else kind)(
+            source, what=[change.code.code]
         )
-        statuses = [_moving(name, times, time) for name, times in self._movements.items()]
-        for feed in filter(lambda feed: feed.covers, self._records.feeds):
-            found = [
-                *self._lately(feed, time, _Beds(now, before)),
-                self._since_training(feed, windows),
-            ]
-            statuses.append(next((one for one in found if one.status != OK), found[0]))
-        return statuses
+    else:
+        subjects = subjects_of(records, windows, source)
+        caution = kind(source)
+    if kind is Caution.MORE_MOVEMENTS:
+        caution = kind(what=str(measure))
+    elif measure is Measure.BEDS:
+        caution = kind(where=[where])
+    elif kind is Caution.FEWER_THAN_USUAL and change.ward is not None:
+        caution = Caution.QUIET_WARDS(source, where=[where])
+    elif kind is Caution.FEWER_THAN_USUAL and detail and int(detail) < 24:
+        caution = Caution.STALLED(source, hours=int(detail))
+    is_short = change.is_shortfall or measure in (Measure.LATE, Measure.OUTSIDE_STAY)
+    is_repeated = kind is Caution.MORE_THAN_USUAL or measure is Measure.CODE_RECORDS
+    return Doubt(
+        caution,
+        source or str(measure),
+        change.windows,
+        unproven=subjects if is_short or is_repeated else frozenset(),
+        unusable=subjects if change.is_rescaled else frozenset(),
+    )
 
-    def _lately(self, feed: Feed, time: int, beds: _Beds) -> Iterator[FeedStatus]:
-        if feed.name not in self._counts:
-            return
-        (whole, latest), name = self._counts[feed.name], feed.name
-        overall = _compared(name, whole, beds, _WHOLE, Caution.FEWER_THAN_USUAL(name))
-        if feed.is_silent(np.array([time]))[0]:
-            yield overall._replace(status=SILENT, caution=Caution.SILENT(name))
-        yield overall
-        stalled = Caution.STALLED(name, hours=_LAST_HOURS)
-        yield _compared(name, latest, beds, _LATEST, stalled)
-        by_ward = {
-            ward: _compared(
-                name, whole, beds.among(on_it), _ON_A_WARD, Caution.FEWER_THAN_USUAL(name)
-            )
-            for ward, on_it in self._wards.items()
-        }
-        if quiet := tuple(ward for ward, found in by_ward.items() if found.status != OK):
-            caution = Caution.QUIET_WARDS(name, wards=quiet)
-            yield overall._replace(status=THIN, caution=caution, wards=quiet)
 
-    def _since_training(self, feed: Feed, windows: pd.DataFrame) -> FeedStatus:
-        """A fault that has lasted for days looks usual beside them, but not beside training."""
-        names = sorted(feed.concepts & self._usual.keys())
-        found = findings_in(windows, self._records.site.graph, names).sum(axis=1).to_numpy()
-        rate = sum(self._usual[name] for name in names)
-        dispersion = max(found.var() / rate, 1) if rate and len(found) else 1
-        caution = Caution.FEWER_THAN_IN_TRAINING(feed.name)
-        return _tested(
-            feed.name, found.sum(), rate * len(found), dispersion, _SINCE_TRAINING, caution
+def _of_a_state(records: SiteRecords, change: Change) -> Doubt:
+    _, _, name, state = change.series
+    concept = records.site.graph.concepts[name]
+    source = next((feed.name for feed in records.feeds if name in feed.concepts), name)
+    is_no_record = not state or (
+        state == concept.states[0] and concept.time and concept.time.absent == "no"
+    )
+    kind = Caution.RARER_FINDINGS if change.is_shortfall else Caution.COMMONER_FINDINGS
+    finding = f"{concept.label} ({state.replace('_', ' ') or 'not known'})"
+    # Findings have gone missing if a recorded state is rarer, or the lack of a record commoner.
+    is_short = change.is_shortfall != bool(is_no_record)
+    return Doubt(kind(what=[finding]), source, change.windows, frozenset([name] * is_short))
+
+
+def _named_together(doubts: Iterable[Doubt]) -> list[Doubt]:
+    """Doubts of one kind about one source get one caution, which lists all their codes or wards."""
+
+    def key(doubt: Doubt) -> tuple[int, str]:
+        return order[doubt.caution.kind], doubt.source
+
+    doubts = list(doubts)
+    order = {kind: n for n, kind in enumerate(dict.fromkeys(d.caution.kind for d in doubts))}
+    together = []
+    for _, group in groupby(sorted(doubts, key=key), key):
+        first, *others = alike = list(group)
+        caution = first.caution
+        if others and caution.details and isinstance(caution.details[0][1], tuple):
+            names = dict.fromkeys(name for one in alike for name in _listed(one.caution))
+            caution = replace(caution, details=((caution.details[0][0], tuple(names)),))
+        together += [one._replace(caution=caution) for one in alike]
+    return together
+
+
+def _listed(caution: Notice) -> tuple[object, ...]:
+    names = caution.details[0][1]
+    assert isinstance(names, tuple)
+    return names
+
+
+def statuses(
+    sources: Iterable[str],
+    doubts: Iterable[Doubt],
+    comparison: Comparison | None,
+    time: int,
+    rows: Ints,
+) -> list[FeedStatus]:
+    """Each source at one time, whose windows are these rows."""
+    found: dict[str, Notice] = {}
+    for doubt in doubts:
+        if doubt.source not in found and np.isin(doubt.rows, rows).any():
+            found[doubt.source] = doubt.caution
+
+    def status(caution: Notice | None) -> str:
+        if caution is None:
+            return OK
+        if caution.kind is Caution.SILENT:
+            return SILENT
+        return THIN if caution.kind in _SHORTFALLS else CHANGED
+
+    return [
+        FeedStatus(
+            source,
+            status(found.get(source)),
+            *(comparison.records_at(source, time) if comparison else (0, np.nan)),
+            str(found.get(source, "")),
         )
-
-
-def _moving(source: str, times: Ints, now: int) -> FeedStatus:
-    """The last day against the days before it or, if it had none, before the last that there was.
-
-    A list that has been frozen for days would otherwise look usual.
-    """
-    yesterday, so_far = np.searchsorted(times, [now - DAY, now], "right")
-    end = min(now - DAY, times[so_far - 1]) if so_far else now
-    before = np.diff(np.searchsorted(times, end - DAY * np.arange(DAYS_COMPARED, -1, -1), "right"))
-    usual, dispersion = float(np.median(before)), 1 + 1 / DAYS_COMPARED
-    stale = Caution.STALE_STAYS if source == STAYS else Caution.STALE_TRANSFERS
-    return _tested(source, so_far - yesterday, usual, dispersion, _MOVEMENTS, stale(source))
-
-
-def _recent_findings(feed: Feed, beds: PredictionTimes, span: int) -> tuple[Ints, Ints]:
-    """For each bed, the findings that became known within the span, and in its last hours."""
-    tables: list[Timing] = [findings for part in feed.parts for findings in part.findings.values()]
-    tables += [one.observations for part in feed.parts for one in part.observed]
-    keys = [keyed(findings.stay, findings.known.astype(int)) for findings in tables]
-    known, now = np.sort(np.concatenate([np.empty(0, int), *keys])), keyed(beds.stay, beds.time)
-    # A source that may be quiet for days is not expected to speak every few hours.
-    hours = _LAST_HOURS * 3600 if span <= DAY else 0
-    so_far, *earlier = (np.searchsorted(known, now - back, "right") for back in (0, span, hours))
-    return so_far - earlier[0], so_far - earlier[1]
-
-
-def _compared(source: str, counts: Ints, beds: _Beds, least: float, caution: Notice) -> FeedStatus:
-    """Today's records against the middle one of the days before, bed for bed."""
-    today, days = counts[beds.now], [counts[day] for day in beds.before if len(day)]
-    if not days:
-        return FeedStatus(source, OK, int(today.sum()), np.nan)
-    rate, before = median(day.mean() for day in days), np.concatenate(days)
-    dispersion = max(before.var() / max(before.mean(), 1e-9), 1) * (1 + len(today) / len(before))
-    return _tested(source, today.sum(), rate * len(today), dispersion, least, caution)
-
-
-def _tested(
-    source: str, records: float, expected: float, dispersion: float, least: float, caution: Notice
-) -> FeedStatus:
-    """On the scale of square roots, a count's standard error is half the root of its dispersion."""
-    shortfall = 2 * (expected**0.5 - records**0.5) / dispersion**0.5
-    if records < least * expected and shortfall > _STANDARD_ERRORS:
-        return FeedStatus(source, THIN, int(records), float(expected), caution)
-    return FeedStatus(source, OK, int(records), float(expected))
+        for source in sources
+    ]

@@ -18,13 +18,36 @@ class Caution(Kind):
 
     STALE_STAYS = "the list of patients may be out of date"
     STALE_TRANSFERS = "the list of transfers may be out of date"
+    MORE_MOVEMENTS = "there are far more {what} than usual"
+    FEWER_PATIENTS = "{where:999} has far fewer patients than usual"
+    MORE_PATIENTS = "{where:999} has far more patients than usual"
     SILENT = "no recent records from {source}"
     FEWER_THAN_USUAL = "{source} has fewer records than usual"
+    MORE_THAN_USUAL = "{source} has more records than usual"
     STALLED = "{source} has had few records for {hours} hours"
-    QUIET_WARDS = "{source} has few records from {wards:999}"
-    FEWER_THAN_IN_TRAINING = "{source} gives fewer findings than when the model was trained"
+    QUIET_WARDS = "{source} has few records from {where:999}"
+    MISTIMED = "{source} has many records that are timed outside their stay"
+    LATE = "{source} is sending records later than usual"
+    RESCALED = "{source} has numbers on another scale for {what:3}, which are not used"
+    OTHER_NUMBERS = "{source} has unusual numbers for {what:3}"
+    FEWER_OF_A_CODE = "{source} has fewer records of {what:3} than usual"
+    MORE_OF_A_CODE = "{source} has more records of {what:3} than usual"
+    NEW_CODES = "{source} has many records with new codes that the map does not read"
+    RARER_FINDINGS = "found far less often than usual: {what:3}"
+    COMMONER_FINDINGS = "found far more often than usual: {what:3}"
+    NO_RECORDS = "this patient has had no record for an unusually long time"
+    NO_RECORDS_IN_A_SOURCE = "this patient has had no record in {source} for an unusually long time"
+    NOT_UNDERSTOOD = "one of this patient's answers in {source} was not understood"
+    NOT_IN_STAYS = "{source} has fresh records of a patient who is not in the list of patients"
     OWN_ROW_UNREADABLE = "one of this patient's rows in {source} could not be read"
     SOME_ROW_UNREADABLE = "a row in {source} could not be read"
+
+
+class ScoringNote(Kind):
+    NO_BASELINE = (
+        "Neither the model nor a week of past records shows what is usual here, so a change in a "
+        "feed would not be noticed."
+    )
 
 
 class MonitoringAlarm(Kind):
@@ -42,7 +65,7 @@ class MonitoringAlarm(Kind):
     )
     CODES_RENAMED = _CODES + "New codes that the map does not read have come."
     CODES_GONE = _CODES + "Ask why."
-    FAULTY_FEED = "{source}: it was silent or thin on {days} of the latest days."
+    FAULTY_FEED = "{source}: it was silent, thin or otherwise changed on {days} of the latest days."
     ALERT_RATE = "{now:.0%} of the latest scores are alerts, against {intended:.0%} in training."
 
 

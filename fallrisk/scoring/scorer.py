@@ -16,7 +16,7 @@ from fallrisk.etl import Site
 from fallrisk.etl.site import KEY_COLUMNS
 from fallrisk.etl.windows import charting_columns
 from fallrisk.scoring.census import take_census
-from fallrisk.scoring.feed_health import SILENT, FeedStatus
+from fallrisk.scoring.feed_health import FeedStatus
 from fallrisk.scoring.patients import OVERDUE, score_patients
 from fallrisk.scoring.protocol import protocol_of
 from fallrisk.scoring.run import SCORE_TYPES, Run, Scores, listed_by_row
@@ -50,7 +50,10 @@ class ScoredPeriod:
         inputs = _with_risk_before(deployment.model, inputs[self._is_asked_for(inputs)])
         inputs = inputs[self._is_in_period(inputs)]
         self._inputs = _with_overdue(deployment, inputs, census.overdue.loc[inputs.index])
-        self._cautions = {c: rows[self._inputs.index] for c, rows in census.cautions.items()}
+        cautions = {c: rows[self._inputs.index] for c, rows in census.cautions.items()}
+        self._cautions = {caution: rows for caution, rows in cautions.items() if rows.any()}
+        unscored = census.unscored.reindex(columns=[*KEY_COLUMNS, "no_score", "caution"])
+        self._unscored = unscored[self._is_asked_for(unscored) & self._is_in_period(unscored)]
 
     @property
     def is_empty(self) -> bool:
@@ -61,7 +64,7 @@ class ScoredPeriod:
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        deployment, inputs, unscored = self._deployment, self._inputs, self._census.unscored
+        deployment, inputs, unscored = self._deployment, self._inputs, self._unscored
         scored = inputs[list(KEY_COLUMNS)].assign(
             caution=listed_by_row(self._cautions, len(inputs))
         )
@@ -69,7 +72,7 @@ class ScoredPeriod:
             scored = scored.join(
                 score_patients(deployment.model, deployment.metadata, deployment.protocol, inputs)
             )
-        tables = [scored, unscored[self._is_asked_for(unscored) & self._is_in_period(unscored)]]
+        tables = [scored, unscored.assign(caution=unscored["caution"].map(str, "ignore"))]
         if absent := sorted(set(self._stays or ()).difference(*(t["stay"] for t in tables))):
             time = as_local(np.full(len(absent), self._last), deployment.site.zone)
             why = NOT_IN_A_BED if self._first in self._census.scheduled else NOT_NEWLY_ADMITTED
@@ -82,9 +85,11 @@ class ScoredPeriod:
         notices = (
             *deployment.notices,
             *deployment.model.notes,
+            *self._census.notices,
             *mismatches(deployment.metadata, windows),
         )
         counts = Counter({caution: int(rows.sum()) for caution, rows in self._cautions.items()})
+        counts.update(self._unscored["caution"].dropna())
         return Scores(
             self.table,
             deployment.site.name,
@@ -98,7 +103,7 @@ class ScoredPeriod:
     def stale_sources(self, time: int) -> list[str]:
         """The silent sources, if they are most, so that a score would rest on little but age."""
         watched = sum(table.is_watched for table in self._deployment.site.settings.events.values())
-        silent = [feed.source for feed in self._census.feeds_at(time) if feed.status == SILENT]
+        silent = [feed.name for feed in self._census.feeds if feed.is_silent(np.array([time]))[0]]
         return silent if 2 * len(silent) > watched else []
 
     def runs(self, *, is_backfill: bool = False) -> Iterator[Run]:
@@ -112,8 +117,6 @@ class ScoredPeriod:
         for time, scores in self.table.groupby(instants(self.table["time"])):
             assert isinstance(time, int)
             is_scheduled = time in census.scheduled
-            feeds = pd.DataFrame(census.feeds_at(time), columns=FeedStatus._fields)
-            detail = [str(feed.caution or "") for feed in census.feeds_at(time)]
             yield Run(
                 site=deployment.site.name,
                 time=scores["time"].iloc[0],
@@ -123,7 +126,7 @@ class ScoredPeriod:
                 mapping=mapping,
                 scores=scores.reset_index(drop=True),
                 inputs=inputs.iloc[rows_at.get(time, [])].reset_index(drop=True),
-                feeds=feeds.drop(columns=["caution", "wards"]).assign(detail=detail),
+                feeds=pd.DataFrame(census.feeds_at(time), columns=FeedStatus._fields),
                 codes=self._codes(time, scores["stay"] if is_scheduled else scores["stay"][:0]),
                 account=census.windows.account,
                 notes=tuple(self.scores.notes),

@@ -18,9 +18,9 @@ from .metadata import (
     NUMBERS as NUMBERS,
     FallNode as FallNode,
     ModelMetadata as ModelMetadata,
-    findings_in as findings_in,
     map_lines as map_lines,
     metadata_of as metadata_of,
+    with_baseline as with_baseline,
 )
 from .recalibration import Recalibrator as Recalibrator
 from .sharing import pool_sites as pool_sites, share_site as share_site

@@ -15,9 +15,11 @@ from fallrisk.notices import Notice
 from fallrisk.tables import normalize_text
 from fallrisk.training.metadata import ModelMetadata, map_lines, metadata_of, source_of
 from fallrisk.training.notices import CompatibilityNote
+from fallrisk.training.site_settings import changed_settings, meaningful_settings
 
 # What a concept's states mean. Models that differ in these can be neither exchanged nor pooled.
 _DEFINING = ("states", "cuts", "computed")
+_MOSTLY = 0.75
 
 
 def definitions(graph: ConceptGraph, schedule: Schedule, *also: str) -> dict[str, object]:
@@ -36,7 +38,8 @@ def differing(one: Mapping[str, object], other: Mapping[str, object]) -> list[st
 
 def check_prior(model: Model, windows: Windows) -> ModelMetadata:
     """Refuse a model that does not suit these windows, or that has learned from them already."""
-    _check_definitions(metadata := metadata_of(model), windows.site)
+    metadata = metadata_of(model)
+    _check_definitions(metadata, windows.site, is_its_own=metadata.site == windows.site.name)
     remedy = "Set a `period` that starts after that, or use another model."
     refuse_repeats([source_of(windows)], model.lineage.everything, remedy)
     return metadata
@@ -44,9 +47,29 @@ def check_prior(model: Model, windows: Windows) -> ModelMetadata:
 
 def check_for_scoring(metadata: ModelMetadata, site: Site) -> list[Notice]:
     """Refuse a model that does not suit the site, or else give what a user should know."""
-    _check_definitions(metadata, site)
-    if metadata.site != site.name:
-        return [CompatibilityNote.OTHER_SITE(metadata.site)]
+    is_renamed = metadata.site != site.name and _has_the_same_sources(metadata, site)
+    _check_definitions(metadata, site, is_its_own=metadata.site == site.name or is_renamed)
+    notices = [] if metadata.site == site.name else [CompatibilityNote.OTHER_SITE(metadata.site)]
+    if notices and not is_renamed:
+        return notices
+    if changed := _other_meanings(metadata, site):
+        advice = " If this is another hospital, use a copy from `fallrisk share`." * is_renamed
+        raise UnsuitedModelError(
+            f"{site.path}: the model was trained with another meaning of {listing(changed, 5)}. "
+            f"Restore that, or train again.{advice}"
+        )
+    notices += [CompatibilityNote.NEW_MAP_LINES()] * (metadata.map != map_lines(site))
+    return notices + [CompatibilityNote.OTHER_COHORT()] * (metadata.cohort != site.settings.cohort)
+
+
+def _has_the_same_sources(metadata: ModelMetadata, site: Site) -> bool:
+    """Whether most of the model's map and settings are this site's too. A shared copy has none."""
+    was = {*metadata.map, *metadata.settings.items()}
+    now = {*map_lines(site), *meaningful_settings(site).items()}
+    return metadata.time_zone == site.zone and len(was & now) > _MOSTLY * len(was)
+
+
+def _other_meanings(metadata: ModelMetadata, site: Site) -> list[str]:
     changed = _changed(metadata, site, "codes", "plausible")
     changed += [
         f"{name}, which is now left out"
@@ -59,25 +82,20 @@ def check_for_scoring(metadata: ModelMetadata, site: Site) -> list[Notice]:
         if (now := site.graph.concepts.get(name)) and _items(was) != _items(now)
     ]
     changed += ["time_zone"] * (metadata.time_zone != site.zone)
-    is_the_same_map = metadata.map == map_lines(site)
-    changed = changed or ([] if is_the_same_map else list(_reread(metadata, site)))
-    if (
-        changed := changed
+    if not changed and metadata.map != map_lines(site):
+        changed = list(_reread(metadata, site))
+    return (
+        changed
         or _without_a_source(metadata, site)
         or _no_longer_learned(metadata, site)
-    ):
-        raise UnsuitedModelError(
-            f"{site.path}: the model was trained with another meaning of {listing(changed, 5)}. "
-            "Restore that, or train again."
-        )
-    notices = [] if is_the_same_map else [CompatibilityNote.NEW_MAP_LINES()]
-    return notices + [CompatibilityNote.OTHER_COHORT()] * (metadata.cohort != site.settings.cohort)
+        or changed_settings(metadata.settings, site)
+    )
 
 
 def mismatches(metadata: ModelMetadata, windows: Windows) -> list[Notice]:
     """The concepts that only one of a model and a site has."""
     known = {name for name in windows.site.graph.concepts if windows.table[name].count()} | {FALL}
-    modelled = {*metadata.graph.concepts, *metadata.measurements}
+    modelled = metadata.subjects
     known |= metadata.measurements.keys() & set(windows.measurements.about.index)
     found = {
         CompatibilityNote.NOT_RECORDED: modelled - known,
@@ -86,10 +104,10 @@ def mismatches(metadata: ModelMetadata, windows: Windows) -> list[Notice]:
     return [kind(metadata.site, names=sorted(names)) for kind, names in found.items() if names]
 
 
-def _check_definitions(metadata: ModelMetadata, site: Site) -> None:
+def _check_definitions(metadata: ModelMetadata, site: Site, *, is_its_own: bool) -> None:
     """Another hospital may score at its own hour and chart in its own way. The same one may not."""
     changed = _changed(metadata, site)
-    if metadata.site == site.name:
+    if is_its_own:
         changed = _changed(metadata, site, "time") or ["schedule"] * (
             metadata.schedule != site.settings.schedule
         )
@@ -106,12 +124,13 @@ def _changed(metadata: ModelMetadata, site: Site, *also: str) -> list[str]:
 
 
 def _without_a_source(metadata: ModelMetadata, site: Site) -> list[str]:
-    """As when a source or its `system` is taken out, which leaves the map as it was."""
+    """All that a model of format 1, which kept no settings, can tell of a changed source."""
     if any(table.columns.system for table in site.settings.events.values()):
         return []  # its rows may be in any system, and so give any concept
     lost = {name for name, share in metadata.usual.items() if share}
     for source in (*site.settings.events, STAYS):
-        lost -= site.concepts_in(source)
+        if source == STAYS or site.settings.events[source].known_at != "discharge":
+            lost -= site.concepts_in(source)
     return [f"{name}, which no source now gives" for name in sorted(lost)]
 
 

@@ -102,7 +102,8 @@ class StatisticReader:
         about, _, covered = self.windows.measurements
         rows = self._rows_of.get(about.index.get_indexer(pd.Index([name]))[0], np.empty(0, int))
         window = self.summaries["window"].to_numpy()[rows]
-        working = covered[about.loc[name, "source"]].loc[self.windows.table.index].to_numpy()
+        own = covered[name if name in covered else about.loc[name, "source"]]
+        working = own.loc[self.windows.table.index].to_numpy()
         values = np.where(working & (statistic == CHARTED), 0, np.nan)
         values[window] = 1 if statistic == CHARTED else self.summaries[statistic].to_numpy()[rows]
         return np.where(working | (statistic not in LOCAL_STATISTICS), values, np.nan)

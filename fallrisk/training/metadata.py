@@ -6,7 +6,6 @@ from importlib.metadata import version
 from typing import Annotated, Any, Literal
 
 import numpy as np
-import pandas as pd
 import pydantic
 
 from fallrisk.arrays import Floats
@@ -17,7 +16,9 @@ from fallrisk.errors import InputError, listing
 from fallrisk.etl import Site, Windows
 from fallrisk.etl.site import Cohort, OutcomeName, Schedule
 from fallrisk.etl.windows import CHANGE, HIGHEST, LATEST, LOWEST
+from fallrisk.feeds import Baseline, baseline_of_training
 from fallrisk.notices import Notice
+from fallrisk.training.site_settings import meaningful_settings
 from fallrisk.training.thresholds import AlertRule
 
 FallNode = Literal["logistic", "table"]
@@ -55,7 +56,10 @@ class ModelMetadata(pydantic.BaseModel):
     cohort: Cohort
     graph: ConceptGraph
     map: list[_MapLine]
-    # By concept, the share of windows with a finding, against which a feed is judged.
+    # What its site's feeds are usually like, and the settings that give their records meaning.
+    baseline: Baseline | None = None
+    settings: dict[str, str] = {}
+    # Format 1 has only this in their place: by concept, the share of windows with a finding.
     usual: dict[str, float] = {}
     # The site whose ways of charting it has learned. A pool, or a model of format 1, has none.
     charting_site: str | None = None
@@ -68,6 +72,11 @@ class ModelMetadata(pydantic.BaseModel):
     outcome: OutcomeName = OutcomeName()
     # What the checks of the records found before training.
     checks: list[str] = []
+
+    @property
+    def subjects(self) -> set[str]:
+        """The concepts, numbers and unmapped codes that it reads."""
+        return {*self.graph.concepts, *self.measurements}
 
     @property
     def basis(self) -> str:
@@ -90,7 +99,6 @@ def with_metadata(
     site, table = windows.site, windows.table
     ours = source_of(windows)
     threshold = alerts.threshold(windows, risks, np.ones(len(table), dtype=bool))
-    charted = [name for name, concept in graph.concepts.items() if concept.time]
     metadata = ModelMetadata(
         site=site.name,
         fallrisk_version=version("fallrisk"),
@@ -116,10 +124,7 @@ def with_metadata(
         outcome=site.settings.outcome,
         graph=graph,
         map=map_lines(site),
-        usual=findings_in(table, graph, [n for n in charted if n in table])
-        .mean()
-        .round(3)
-        .to_dict(),
+        settings=meaningful_settings(site),
         keeps_overdue_bands=True,
         **charting,
     )
@@ -140,11 +145,12 @@ def _group(own: Input, graph: ConceptGraph) -> str:
     return CHARTING if own.statistic == CHARTED else NUMBERS
 
 
-def findings_in(table: pd.DataFrame, graph: ConceptGraph, names: list[str]) -> pd.DataFrame:
-    """Whether a record stands behind each state, as it does not behind a `no` for lack of one."""
-    rules = {name: graph.concepts[name].time for name in names}
-    least = {name: int(bool(rule and rule.absent == "no")) for name, rule in rules.items()}
-    return pd.DataFrame({n: table[n].cat.codes >= least[n] for n in names}, table.index)
+def with_baseline(model: Model, windows: Windows) -> Model:
+    """The model with what is usual in the records that these windows were built from."""
+    metadata = metadata_of(model)
+    baseline = baseline_of_training(windows, metadata.subjects)
+    about = metadata.model_copy(update={"baseline": baseline}).model_dump(mode="json")
+    return replace(model, about=about)
 
 
 def source_of(windows: Windows) -> Source:

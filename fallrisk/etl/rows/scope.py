@@ -20,6 +20,12 @@ class Scope(NamedTuple):
     last: int = NEVER
     # Whether a few unreadable rows are set aside, with a note of whose they are, and stop nothing.
     skip_bad_rows: bool = False
+    # For how many seconds before the first the stays and their records are needed too.
+    past: int = 0
+
+    @property
+    def earliest(self) -> int:
+        return self.first - self.past - HISTORY_SPAN
 
     @property
     def is_short(self) -> bool:
@@ -30,15 +36,13 @@ class Scope(NamedTuple):
         """Files come whole, and their ids can be checked only against all of the stays."""
         if not self.is_short or not all(map(site.settings.is_in_database, site.settings.tables)):
             return Request()
-        return Request(
-            since={"discharged": self.first - HISTORY_SPAN}, until={"admitted": self.last}
-        )
+        return Request(since={"discharged": self.earliest}, until={"admitted": self.last})
 
     def of_records(
         self, ids: pd.Index, patient: pd.Categorical, admitted: Ints, discharged: Ints
     ) -> Request:
         """Records that precede their stay count too, so time sets no lower bound."""
-        chosen = (admitted <= self.last) & (discharged >= self.first - HISTORY_SPAN)
+        chosen = (admitted <= self.last) & (discharged >= self.earliest)
         until = {"time": self.last} if self.last < NEVER else {}
         if not self.is_short and chosen.mean() > 0.5:
             return Request(until=until)

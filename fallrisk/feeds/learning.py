@@ -1,0 +1,219 @@
+"""What is usual at a site, from a model's training days or else from the site's own past."""
+
+from collections.abc import Collection, Mapping
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from fallrisk.arrays import Bools, Floats, Ints
+from fallrisk.clocks import DAY, as_local, clock_reading, instants, seconds
+from fallrisk.concept_maps import FALL, History
+from fallrisk.etl import Windows
+from fallrisk.etl.records import SiteRecords, read_and_summarise
+from fallrisk.etl.rows import Scope
+from fallrisk.etl.windows import Features, exclusions, prediction_times, scheduled_times
+from fallrisk.feeds.arrivals import Arrivals, Code, arrivals_in, arrivals_of
+from fallrisk.feeds.baseline import (
+    LONGEST_GAP,
+    Baseline,
+    Measure,
+    Series,
+    UsualCode,
+    UsualSeries,
+    UsualSource,
+)
+from fallrisk.feeds.flows import HOUR, flows
+from fallrisk.feeds.limits import TOLERANCE, Counts, usual_limits
+from fallrisk.feeds.series import Beds, LastDay, Tally, members
+from fallrisk.tables import categorical
+
+TRAINING_SPAN, OWN_PAST = 364 * DAY, 91 * DAY
+_WEEK = 7 * DAY
+# The weeks at one end of the span that settle what is usual, if it changed along the way.
+_ANCHOR, _REFERENCE = 2 * _WEEK, 4 * _WEEK
+_MOST_TIMES, _MOST_WARDS, _MOST_CODES, _MOST_OTHER_CODES = 1_100, 60, 200, 5_000
+# A code or a ward is named only if so many stays have it, which no patient's own text has.
+_FEWEST_STAYS = 20
+_FEWEST_BED_DAYS = 50
+# Where nearly everyone is assessed, a small lapse doubles the blanks. This share more is tolerated.
+_MORE_BLANKS = 0.1
+# The share of windows that may be marked for going without records, and the least such gap.
+_MARKED_FOR_A_GAP, _SHORTEST_GAP = 0.004, 18 * HOUR
+
+
+def baseline_of_training(windows: Windows, used: Collection[str]) -> Baseline | None:
+    """From the last year of windows. A practice that changed is taken as it was at the end."""
+    site, time = windows.site, instants(windows.table["time"])
+    span = min(TRAINING_SPAN, _MOST_TIMES * seconds(site.settings.schedule.stride))
+    scope = Scope(int(time.max()) - span, int(time.max()), past=DAY)
+    summary = partial(arrivals_in, scope.first - LONGEST_GAP, scope.last)
+    records, parts = read_and_summarise(site, scope, summary)
+    table = windows.table[time > scope.first]
+    table = table.assign(stay=table["stay"].cat.set_categories(records.stays.ids))
+    beds = Beds(records, arrivals_of(records.feeds, parts, used), table)
+    return _learned(beds, used, goes_by_the_end=True)
+
+
+def baseline_of_own_past(
+    records: SiteRecords,
+    arrivals: Mapping[str, Arrivals],
+    between: tuple[int, int],
+    used: Collection[str],
+    findings: Mapping[str, float],
+) -> Baseline | None:
+    """Nobody has accepted a change in these days, so it is taken as it was at the start.
+
+    `findings` is the share of windows with a finding of each concept, which format 1 models kept.
+    """
+    site, stays, wards = records.site, records.stays, records.wards.known
+    schedule = site.settings.schedule.model_copy(update={"after_admission": None})
+    times = prediction_times(stays, schedule, site.zone, *between)
+    times = times[~np.any(list(exclusions(site, stays, wards, times).values()), axis=0)]
+    features = Features(records, times)
+    table = pd.DataFrame(
+        {
+            "stay": categorical(times.stay, stays.ids),
+            "time": as_local(times.time, site.zone),
+            "ward": wards.ward[wards.spell(times.stay, times.time)],
+            **{name: features.states_and_usage(name)[0] for name in _concepts(records, used)},
+        }
+    )
+    baseline = _learned(Beds(records, arrivals, table), used, goes_by_the_end=False)
+    for one in baseline.limits if baseline else ():
+        _move_to_share(one, records, findings)
+    return baseline
+
+
+def _move_to_share(one: UsualSeries, records: SiteRecords, findings: Mapping[str, float]) -> None:
+    """A fault that is older than the site's past can still be told from the model's own figure."""
+    measure, _, name, state = one.series
+    if measure is not Measure.STATE or name not in findings:
+        return
+    concept = records.site.graph.concepts[name]
+    if concept.time and concept.time.absent == "no":
+        share = findings[name] if concept.states[1:] == (state,) else None
+    else:
+        share = None if state else 1 - findings[name]
+    if share is not None:
+        margin = (one.high[0] - one.low[0]) / 2
+        one.low[0], one.high[0] = max(share - margin, 0), share + margin
+
+
+def _concepts(records: SiteRecords, used: Collection[str]) -> list[str]:
+    """A history only repeats its concept, and the day of the stay only the admissions."""
+    return [
+        name
+        for name, concept in records.site.graph.concepts.items()
+        if name in used
+        and name != FALL
+        and not isinstance(concept.computed, History)
+        and concept.computed not in ("day_of_stay", "earlier_fall")
+    ]
+
+
+def _learned(beds: Beds, used: Collection[str], *, goes_by_the_end: bool) -> Baseline | None:
+    """None if there is less than a week to go by."""
+    site, times = beds.records.site, _full_times(beds)
+    if not len(times) or np.ptp(times) < _WEEK - DAY - HOUR:
+        return None
+    end = times[-1 if goes_by_the_end else 0]
+    reference = np.isin(beds.time, times[abs(times - end) < _REFERENCE])
+    watched = [name for name, table in site.settings.events.items() if table.is_watched]
+    sources = {name: _usual_source(beds, name, reference) for name in watched}
+    stays = pd.Series(beds.stay).groupby(beds.table["ward"].to_numpy()).nunique()
+    baseline = Baseline(
+        wards=sorted(stays[stays >= _FEWEST_STAYS].nlargest(_MOST_WARDS).index),
+        concepts=_concepts(beds.records, used),
+        sources={name: usual for name, usual in sources.items() if usual.subjects},
+        gaps=_usual_gaps(beds, reference),
+    )
+
+    clock = clock_reading(times, site.zone)
+    tally = Tally(beds, baseline.wards, times)
+    counted = {s: tally.counts(s, windows) for s, windows in members(beds, baseline).items()}
+    baseline.limits = _fitted(counted, clock, abs(times - end) < _ANCHOR)
+
+    # Each day's 24 whole hours, as a row for each hour. The last day may not be whole.
+    days = np.unique(clock // DAY)[1:-1] * DAY
+    hours = (np.arange(24) * HOUR + clock[0] % HOUR)[:, np.newaxis] + days
+    counted = {
+        series: Counts(*found, is_share=np.zeros(24, dtype=bool))
+        for series, found in flows(beds.records, beds.arrivals, baseline, hours).items()
+    }
+    baseline.limits += _fitted(counted, days, abs(days - end) < _ANCHOR)
+    return baseline
+
+
+def _full_times(beds: Beds) -> Ints:
+    """The scheduled times, less those at either end at which an extract is filling or emptying."""
+    if not len(beds.time):
+        return beds.time
+    site, (times, patients) = beds.records.site, np.unique(beds.time, return_counts=True)
+    scheduled = scheduled_times(site.settings.schedule, site.zone, times[0], times[-1])[0]
+    times, patients = times[is_scheduled := np.isin(times, scheduled)], patients[is_scheduled]
+    full = np.flatnonzero(patients * TOLERANCE >= np.median(patients)) if len(times) else [0]
+    full_times: Ints = times[full[0] : full[-1] + 1]
+    return full_times
+
+
+def _fitted(counted: Mapping[Series, Counts], clock: Ints, anchor: Bools) -> list[UsualSeries]:
+    fitted = []
+    for series, counts in counted.items():
+        limits = usual_limits(counts, clock % _WEEK, anchor, len(np.unique(clock // DAY)))
+        if series.measure is not Measure.BEDS:
+            # A ward that was seldom open, or is new, is expected to be like the whole hospital.
+            for values in limits:
+                values[counts.exposure.sum(axis=1) < _FEWEST_BED_DAYS] = values[0]
+        if series.measure is Measure.STATE and not series.detail:
+            limits = limits._replace(high=limits.high + _MORE_BLANKS / TOLERANCE)
+        low, high, dispersion = ([float(f"{value:.3g}") for value in row] for row in limits)
+        fitted.append(UsualSeries(series=series, low=low, high=high, dispersion=dispersion))
+    return fitted
+
+
+def _usual_source(beds: Beds, source: str, reference: Bools) -> UsualSource:
+    day, arrivals = beds.last_day(source), beds.arrivals[source]
+    chosen = reference[day.window]
+    pairs = pd.DataFrame({"code": day.records.code[chosen], "stay": day.records.stay[chosen]})
+    stays = pairs.drop_duplicates()["code"].value_counts().sort_index()
+    frequent = stays[stays >= _FEWEST_STAYS].sort_values(ascending=False, kind="stable").index
+    codes = [
+        UsualCode(
+            **arrivals.codes[n]._asdict(),
+            subjects=sorted(arrivals.subjects[n]),
+            percentiles=_percentiles(beds, source, day, arrivals.codes[n], reference),
+        )
+        for n in [n for n in frequent if arrivals.subjects[n]][:_MOST_CODES]
+    ]
+    others = dict.fromkeys(arrivals.codes[n].code for n in frequent if arrivals.is_unmapped[n])
+    delays = day.records.delay[chosen]
+    return UsualSource(
+        subjects=sorted(set().union(*(arrivals.subjects[n] for n in stays.index))),
+        codes=codes,
+        other_codes=list(others)[:_MOST_OTHER_CODES],
+        delay=int(np.quantile(delays, 0.95) if len(delays) else 0) + HOUR,
+    )
+
+
+def _percentiles(
+    beds: Beds, source: str, day: LastDay, code: Code, reference: Bools
+) -> tuple[float, float, float, float] | None:
+    window, numbers = day.latest_numbers(code)
+    if len(numbers := numbers[reference[window]]) < _FEWEST_STAYS:
+        return None
+    least, low, high, most = np.percentile(numbers, [1, 25, 75, 99], method="nearest").tolist()
+    # A dose says the same whatever its size.
+    source_map = beds.records.site.source_map(source, code.system)
+    probes: Floats = np.array([0.01, abs(low) + 1, abs(high) + 1, 10_000])
+    first, *others = (source_map.read(code.code, f"{probe:g}") for probe in probes)
+    is_a_dose = isinstance(first, dict) and all(other == first for other in others)
+    return None if is_a_dose else (least, low, high, most)
+
+
+def _usual_gaps(beds: Beds, reference: Bools) -> dict[str, int]:
+    longest = {
+        source: TOLERANCE * np.quantile(gaps[reference], 1 - _MARKED_FOR_A_GAP / len(beds.gaps))
+        for source, gaps in beds.gaps.items()
+    }
+    return {s: int(max(gap, _SHORTEST_GAP)) for s, gap in longest.items() if gap < LONGEST_GAP}
