@@ -5,7 +5,7 @@ import sys
 
 PARTS = (
     *("commands", "study", "job", "windows", "sites", "cards", "adjustment", "regression"),
-    *("workload", "scale", "networks", "intervals", "transport", "sepsis"),
+    *("workload", "scale", "networks", "intervals", "transport", "sepsis", "feeds"),
 )
 
 failed = []

@@ -115,6 +115,11 @@ def _renamed_ward(trial):
     return trial._replace(hospital=trial.hospital.changed(**tables))
 
 
+def _some_go_silent(trial):
+    chosen = trial.some_stays(0.02)
+    return trial.everywhere(lambda t, source: t.lose(source, chosen, t.morning - 3 * DAY))
+
+
 def _other_status(trial):
     [column] = trial.hospital.settings["events"][trial.hospital.names["drugs"]].get(
         "keep", ["code"]
@@ -132,9 +137,7 @@ WRITTEN_FIRST = {
     "half of the assessments are lost": lambda t: t.lose("chart", t.some(0.5)),
     "half of the drugs are lost": lambda t: t.lose("drugs", t.some(0.5)),
     "half of the patients lose their assessments": lambda t: t.lose("chart", t.some_stays(0.5)),
-    "one patient in 50 has no records": lambda t: t.everywhere(
-        lambda t, source, chosen=t.some_stays(0.02): t.lose(source, chosen, t.morning - 3 * DAY)
-    ),
+    "one patient in 50 has no records": _some_go_silent,
     "a ward's assessments stop": lambda t: t.lose("chart", t.on_the_ward),
     "a ward's drugs stop": lambda t: t.lose("drugs", t.on_the_ward),
     "a ward sends nothing": lambda t: t.everywhere(lambda t, s: t.lose(s, t.on_the_ward)),
@@ -171,4 +174,70 @@ WRITTEN_FIRST = {
     "a few stays are missing": lambda t: t.lose("stays", t.some(0.05), _ALWAYS),
     "a ward is renamed": _renamed_ward,
 }
-KINDS = WRITTEN_FIRST
+
+
+def _moves_stop(trial):
+    """A hospital with no table of transfers has its wards emptied instead."""
+    if "transfers" in trial.hospital.tables:
+        return trial.lose("transfers")
+    return trial.edit("stays", lambda rows: rows.assign(ward=None))
+
+
+def _ages_lost(rows):
+    return rows.assign(**dict.fromkeys(rows.columns.intersection(["age", "born"])))
+
+
+def _only_day_shift(rows):
+    return ~rows["time"].dt.hour.between(7, 18)
+
+
+def _as_dates(rows):
+    return rows.assign(
+        **{r: rows[r].dt.normalize() for r in rows.columns.intersection(["time", "recorded"])}
+    )
+
+
+def _closed_early(trial):
+    stays = trial.hospital["stays"]
+    is_closed = trial.on_the_ward(stays) & (stays["admitted"] < trial.morning - 2 * DAY)
+    discharged = stays["discharged"].mask(
+        is_closed & ~(stays["discharged"] < trial.morning), trial.morning - DAY
+    )
+    return trial._replace(
+        hospital=trial.hospital.changed(stays=stays.assign(discharged=discharged))
+    )
+
+
+def _two_codes_swapped(trial):
+    first, second = trial.mapped[trial.hospital.names["chart"]].index[[0, 3]]
+    return trial.edit("chart", lambda rows: rows.replace({"code": {first: second, second: first}}))
+
+
+def _of_other_patients(trial):
+    def shuffled(rows):
+        stays = rows["stay"].unique()
+        return rows.assign(stay=rows["stay"].map(dict(zip(stays, np.roll(stays, 7), strict=True))))
+
+    return trial.edit("chart", shuffled)
+
+
+# These were written once the test was finished, and it was not changed for them.
+WRITTEN_AFTERWARDS = {
+    "transfers stop": _moves_stop,
+    "new patients have no age": lambda t: t.edit("stays", _ages_lost),
+    "the night's assessments are lost": lambda t: t.lose("chart", _only_day_shift),
+    "drugs have only a date": lambda t: t.edit("drugs", _as_dates),
+    "a ward's stays are closed too early": _closed_early,
+    "two codes are swapped": _two_codes_swapped,
+    "assessments go to other patients": _of_other_patients,
+    "a third of stays get new ids in the drug feed": lambda t: t.edit(
+        "drugs", _renamed("stay"), t.some_stays(0.33)
+    ),
+    "a fifth of the assessments are lost": lambda t: t.lose("chart", t.some(0.2)),
+    "results are a third higher": lambda t: t.scale("tests", 1.33),
+    "drugs are dated a day late": lambda t: t.shift("drugs", 24),
+    "one ward's answers are filled in by default": lambda t: t.edit(
+        "chart", _commonest_for_all, t.on_the_ward
+    ),
+}
+KINDS = WRITTEN_FIRST | WRITTEN_AFTERWARDS

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -54,7 +54,8 @@ def arrivals_in(
     row = np.flatnonzero(events.wanted & is_recent & (timing.stay >= 0) & (coded.code.codes >= 0))
     stay, time, known = timing.stay[row], timing.time[row], timing.known[row]
     code, codes = _distinct([coded.system[row], coded.code[row], events.rows.text("unit")[row]])
-    numbers = pd.to_numeric(coded.value.categories.astype("str").str.replace(",", "."), "coerce")
+    texts = pd.Series(coded.value.categories, dtype="str").str.replace(",", ".")
+    numbers = pd.to_numeric(texts, errors="coerce")
     records = Records(
         stay=stay,
         known=known,
@@ -91,7 +92,7 @@ def _joined(mapped: Sequence[Part], parts: Sequence[PartArrivals], used: set[str
     codes = sorted({code for part in parts for code in part.codes})
     place = {code: n for n, code in enumerate(codes)}
     is_unmapped, subjects = np.zeros(len(codes), dtype=bool), [set[str]() for _ in codes]
-    columns = []
+    columns: list[dict[str, Any]] = []
     for findings, part in zip(mapped, parts, strict=True):
         own = np.array([place[code] for code in part.codes], dtype=np.int32)
         is_unmapped[own] |= np.array(part.is_unmapped, dtype=bool)
@@ -101,7 +102,8 @@ def _joined(mapped: Sequence[Part], parts: Sequence[PartArrivals], used: set[str
         for subject, rows in _rows_by_subject(findings, used):
             for code in np.flatnonzero(np.bincount(code_of_row[rows])[: len(codes)]):
                 subjects[code].add(subject)
-    records = Records(**{name: np.concatenate([c[name] for c in columns]) for name in columns[0]})
+    whole: dict[str, Any] = {n: np.concatenate([part[n] for part in columns]) for n in columns[0]}
+    records = Records(**whole)
     return Arrivals(records, codes, is_unmapped, subjects)
 
 

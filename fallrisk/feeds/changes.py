@@ -37,6 +37,12 @@ class Change(NamedTuple):
     is_rescaled: bool = False  # the code's numbers seem to be in another unit
 
 
+def _family(series: Series, is_of_a_ward: bool) -> tuple[bool, bool, bool]:
+    """The few tests of whole feeds are kept apart from the many of codes and of states."""
+    is_a_state = series.measure is Measure.STATE
+    return is_of_a_ward, is_a_state, bool(series.subject) and not is_a_state
+
+
 class Comparison:
     """A window goes by the last scheduled time's counts, and by the last whole hour's flows."""
 
@@ -60,8 +66,11 @@ class Comparison:
         found = members(self._beds, baseline)
         self._members = {series: found[series] for series in self._limits if series in found}
         self._counts = {s: tally.counts(s, windows) for s, windows in self._members.items()}
-        # Each measure gets an equal share of the false alarms, and its wards as much again.
-        self._tests = Counter(series.measure for series in self._limits)
+        self._tests = Counter(
+            _family(series, is_of_a_ward=n > 0)
+            for series in self._limits
+            for n in range(len(self._counts[series].count) if series in self._counts else 1)
+        )
         self._by_ward = {s: self._flagged(s, counts) for s, counts in self._counts.items()}
 
     def changes(self) -> list[Change]:
@@ -85,10 +94,11 @@ class Comparison:
 
     def _flagged(self, series: Series, counts: Counts, limits: Limits | None = None) -> Ints:
         """For each count, -1 for a shortfall, 1 for an excess and otherwise 0."""
-        tests = 2 * len(Measure) * self._tests[series.measure]
-        critical = np.full((len(counts.count), 1), critical_value(tests))
-        if limits is None:
-            critical[1:] = critical_value(tests * len(critical))
+        # Each family of tests gets an equal share of the false alarms.
+        families = [_family(series, n > 0 and not limits) for n in range(len(counts.count))]
+        tests = {family: len(self._tests) * self._tests[family] for family in families}
+        values = {family: critical_value(count) for family, count in tests.items()}
+        critical = np.array([values[family] for family in families])[:, np.newaxis]
         found = deviation(counts, limits or self._limits[series])
         is_short = (found < -critical) & (series.measure not in _ONLY_EXCESS)
         flags: Ints = (found > critical).astype(int) - is_short
@@ -136,7 +146,7 @@ class Comparison:
             yield self._with_code(change, here) if series.source and series.subject else change
 
     def _is_only_in_wards(self, series: Series, time: int) -> bool:
-        """Whether the rest of the hospital is as usual, once the wards that changed are left out."""
+        """Whether the hospital is as usual, once the wards that changed are left out."""
         if series not in self._counts or time not in self._times:
             return False
         changed = np.zeros(len(self._baseline.wards) + 1, dtype=bool)

@@ -24,7 +24,7 @@ from fallrisk.feeds.baseline import (
     UsualSource,
 )
 from fallrisk.feeds.flows import HOUR, flows
-from fallrisk.feeds.limits import TOLERANCE, Counts, usual_limits
+from fallrisk.feeds.limits import TOLERANCE, Counts, Limits, usual_limits
 from fallrisk.feeds.series import Beds, LastDay, Tally, members
 from fallrisk.tables import categorical
 
@@ -35,9 +35,8 @@ _ANCHOR, _REFERENCE = 2 * _WEEK, 4 * _WEEK
 _MOST_TIMES, _MOST_WARDS, _MOST_CODES, _MOST_OTHER_CODES = 1_100, 60, 200, 5_000
 # A code or a ward is named only if so many stays have it, which no patient's own text has.
 _FEWEST_STAYS = 20
-_FEWEST_BED_DAYS = 50
-# Where nearly everyone is assessed, a small lapse doubles the blanks. This share more is tolerated.
-_MORE_BLANKS = 0.1
+_FEWEST_BED_DAYS, _FULL = 50, 0.8
+_CENSUS_SWING, _MORE_BLANKS = 1.2, 0.08
 # The share of windows that may be marked for going without records, and the least such gap.
 _MARKED_FOR_A_GAP, _SHORTEST_GAP = 0.004, 18 * HOUR
 
@@ -152,7 +151,7 @@ def _full_times(beds: Beds) -> Ints:
     site, (times, patients) = beds.records.site, np.unique(beds.time, return_counts=True)
     scheduled = scheduled_times(site.settings.schedule, site.zone, times[0], times[-1])[0]
     times, patients = times[is_scheduled := np.isin(times, scheduled)], patients[is_scheduled]
-    full = np.flatnonzero(patients * TOLERANCE >= np.median(patients)) if len(times) else [0]
+    full = np.flatnonzero(patients >= _FULL * np.median(patients)) if len(times) else [0]
     full_times: Ints = times[full[0] : full[-1] + 1]
     return full_times
 
@@ -161,15 +160,24 @@ def _fitted(counted: Mapping[Series, Counts], clock: Ints, anchor: Bools) -> lis
     fitted = []
     for series, counts in counted.items():
         limits = usual_limits(counts, clock % _WEEK, anchor, len(np.unique(clock // DAY)))
-        if series.measure is not Measure.BEDS:
-            # A ward that was seldom open, or is new, is expected to be like the whole hospital.
-            for values in limits:
-                values[counts.exposure.sum(axis=1) < _FEWEST_BED_DAYS] = values[0]
-        if series.measure is Measure.STATE and not series.detail:
-            limits = limits._replace(high=limits.high + _MORE_BLANKS / TOLERANCE)
+        limits = _with_allowances(series, counts, limits)
         low, high, dispersion = ([float(f"{value:.3g}") for value in row] for row in limits)
         fitted.append(UsualSeries(series=series, low=low, high=high, dispersion=dispersion))
     return fitted
+
+
+def _with_allowances(series: Series, counts: Counts, limits: Limits) -> Limits:
+    low, high, dispersion = (values.copy() for values in limits)
+    if series.measure is Measure.BEDS:
+        # A long holiday empties a hospital more than any weekend. Its wards keep their shares.
+        low[0], high[0] = low[0] / _CENSUS_SWING, high[0] * _CENSUS_SWING
+        return Limits(low, high, dispersion)
+    # A ward that was seldom open, or is new, is expected to be like the whole hospital.
+    for values in low, high, dispersion:
+        values[counts.exposure.sum(axis=1) < _FEWEST_BED_DAYS] = values[0]
+    # Where nearly everyone is assessed, a small lapse doubles the blanks.
+    is_of_blanks = series.measure is Measure.STATE and not series.detail
+    return Limits(low, high + _MORE_BLANKS * is_of_blanks, dispersion)
 
 
 def _usual_source(beds: Beds, source: str, reference: Bools) -> UsualSource:

@@ -14,8 +14,10 @@ from fallrisk.arrays import Bools, Floats, Ints
 
 # The chance that anything at all is flagged at a prediction time when nothing has changed.
 FALSE_ALARM_RATE = 0.01
-# A rate within this factor of its usual range does not matter, however certain the difference.
-TOLERANCE = 1.25
+# The seasons may take a rate this far beyond its usual range, as a factor.
+SEASONAL_DRIFT = 1.1
+# A rate within this factor of that range does not matter, however certain the difference.
+TOLERANCE = 4 / 3
 # In standard errors: a past day that was not usual, and one that only leaned that way.
 _OUTLIER, _LEANING = 4, 2
 # A patient stays for about this many days, so neighbouring days say much the same.
@@ -47,15 +49,19 @@ def critical_value(tests: int) -> float:
 
 
 def deviation(counts: Counts, limits: Limits) -> Floats:
-    """In standard errors, how far each count is below or above what is tolerated. Within, it is 0."""
+    """In standard errors, how far each count is beyond its usual range. It is 0 unless it matters."""
     low, high, dispersion = limits.as_columns()
-    least = low / TOLERANCE * counts.exposure
-    # What has never been seen may still happen once.
-    most = np.maximum(high * TOLERANCE * counts.exposure, 1)
-    expected = np.clip(counts.count, least, most)
+
+    def nearest_within(factor: float) -> Floats:
+        # What has never been seen may still happen once.
+        most = np.maximum(high * factor * counts.exposure, 1)
+        return np.clip(counts.count, low / factor * counts.exposure, most)
+
+    expected, matters = nearest_within(SEASONAL_DRIFT), nearest_within(TOLERANCE) != counts.count
     # Counts are whole numbers, which makes a tail about half a count longer.
     nearer = counts.count + np.clip(expected - counts.count, -dispersion / 2, dispersion / 2)
-    found: Floats = _residuals(counts._replace(count=nearer), expected) / np.sqrt(dispersion)
+    residuals = _residuals(counts._replace(count=nearer), expected)
+    found: Floats = matters * residuals / np.sqrt(dispersion)
     return found
 
 

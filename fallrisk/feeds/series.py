@@ -43,7 +43,7 @@ class Beds:
 
     @cached_property
     def gaps(self) -> dict[str, Ints]:
-        """By source, and under "" for any: the seconds since each stay's last record, or its start."""
+        """By source, and under "" for any: the seconds since a stay's last record or start."""
         now = keyed(self.stay, self.time)
         longest = np.minimum(self.time - self.records.stays.admitted[self.stay], LONGEST_GAP)
         gaps = {}
@@ -93,7 +93,7 @@ def is_informative(arrivals: Arrivals, usual: UsualSource) -> Bools:
 
 def members(beds: Beds, baseline: Baseline) -> dict[Series, Ints]:
     """The windows that count towards each series. In a count of records, once for each record."""
-    found = {Series(Measure.BEDS): np.arange(len(beds.table))}
+    found: dict[Series, Ints] = {Series(Measure.BEDS): np.arange(len(beds.table))}
     for source, usual in baseline.sources.items():
         if source in beds.arrivals:
             found |= dict(_of_source(source, usual, beds.last_day(source)))

@@ -100,7 +100,9 @@ def take_census(site: Site, metadata: ModelMetadata, first: int, last: int) -> C
     sent = {name: [part.arrivals for part in own] for name, own in parts.items()}
     arrivals = arrivals_of(records.feeds, sent, metadata.subjects)
     baseline = baseline or _own_past(records, arrivals, metadata, start, last)
-    comparison = baseline and Comparison(baseline, records, arrivals, windows.table, scheduled)
+    comparison = None
+    if baseline:
+        comparison = Comparison(baseline, records, arrivals, windows.table, scheduled)
     of_feeds = feed_doubts(records, windows, comparison)
     doubts = [*of_feeds, *_row_doubts(records, windows)]
     doubts += gap_doubts(records, windows, comparison) if comparison else []
@@ -165,7 +167,7 @@ def _row_doubts(records: SiteRecords, windows: Windows) -> list[Doubt]:
     for (source, role), ids in records.account.unreadable_ids.items():
         rows = np.flatnonzero(table[role].isin(ids)) if role else np.arange(len(table))
         caution = (Caution.OWN_ROW_UNREADABLE if role else Caution.SOME_ROW_UNREADABLE)(source)
-        doubts.append(Doubt(caution, source, rows, subjects_of(records, windows, source)))
+        doubts.append(Doubt(caution, rows, subjects_of(records, windows, source)))
     return doubts
 
 
@@ -193,7 +195,7 @@ def _unlisted(
 ) -> pd.DataFrame | None:
     if (rows := unlisted(records, strangers, scheduled)).empty:
         return None
-    cautions = list(map(Caution.NOT_IN_STAYS, rows.pop("source")))
+    cautions = rows.pop("source").map(Caution.NOT_IN_STAYS)
     return rows.assign(end=rows["time"], no_score=NO_STAY, caution=cautions)
 
 

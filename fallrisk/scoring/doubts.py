@@ -17,7 +17,6 @@ from fallrisk.notices import Notice
 
 class Doubt(NamedTuple):
     caution: Notice
-    source: str
     rows: Ints  # of the windows
     # Concepts and measurements, or a source for all of its measurements. Of the unproven, the lack
     # of a record says nothing, and nor does their number. Of the unusable, no record does.
@@ -29,9 +28,11 @@ def cautions_of(doubts: Iterable[Doubt], windows: int) -> dict[Notice, Bools]:
     """A window gets the first caution about each source, since the rest tell of the same fault."""
     marked: dict[str, Bools] = defaultdict(lambda: np.zeros(windows, dtype=bool))
     cautions: dict[Notice, Bools] = defaultdict(lambda: np.zeros(windows, dtype=bool))
-    for caution, source, rows, _, unusable in doubts:
-        if len(new := rows if unusable else rows[~marked[source][rows]]):
-            cautions[caution][new] = marked[source][new] = True
+    by_wording: dict[str, Notice] = {}
+    for caution, rows, _, unusable in doubts:
+        if len(new := rows if unusable else rows[~marked[caution.source][rows]]):
+            marked[caution.source][new] = True
+            cautions[by_wording.setdefault(str(caution), caution)][new] = True
     return dict(cautions)
 
 
@@ -54,7 +55,7 @@ def trusted(windows: Windows, doubts: Sequence[Doubt]) -> Windows:
 
 
 def _rests_on_absence(concept: Concept, states: pd.Series) -> Bools:
-    """A `no` for lack of a record, or a count that lost records could have taken to a later state."""
+    """A `no` for lack of a record, or a count that lost records could have raised."""
     codes = states.cat.codes.to_numpy()
     if concept.time and concept.time.absent == "missing":
         return np.zeros(len(codes), dtype=bool)

@@ -1,17 +1,16 @@
 """From what has changed in the feeds to whose scores are in doubt, and why."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
-from fallrisk.arrays import Ints, positions
+from fallrisk.arrays import Ints
 from fallrisk.clocks import instants
+from fallrisk.concept_maps import Concept
 from fallrisk.etl import Windows
 from fallrisk.etl.records import SiteRecords
-from fallrisk.etl.site import TRANSFERS
+from fallrisk.etl.site import STAYS, TRANSFERS
 from fallrisk.feeds import Change, Comparison, Measure
 from fallrisk.notices import Notice
 from fallrisk.scoring.doubts import Doubt
@@ -40,6 +39,15 @@ _CAUTIONS = {
 _SHORTFALLS = {shortfall for shortfall, excess in _CAUTIONS.values() if shortfall != excess}
 _SHORTFALLS |= {Caution.STALLED, Caution.QUIET_WARDS}
 
+# An excess of these shows that records are repeated or mistimed, so their number means little.
+_DISTORTING = (
+    Measure.FLOW,
+    Measure.RECORDS,
+    Measure.CODE_RECORDS,
+    Measure.LATE,
+    Measure.OUTSIDE_STAY,
+)
+
 
 class FeedStatus(NamedTuple):
     source: str
@@ -55,16 +63,74 @@ def feed_doubts(
     """The widest faults come first, since they explain the others."""
     times = instants(windows.table["time"])
     doubts = [
-        Doubt(Caution.SILENT(feed.name), feed.name, rows, subjects_of(records, windows, feed.name))
+        Doubt(Caution.SILENT(feed.name), rows, subjects_of(records, windows, feed.name))
         for feed in records.feeds
         if len(rows := np.flatnonzero(feed.is_silent(times)))
     ]
     if comparison is None:
         return doubts
-    changes = comparison.changes()
-    for at_one_time in positions(np.array([change.time for change in changes], int)).values():
-        doubts += _named_together(_doubt(records, windows, changes[n]) for n in at_one_time)
+    # Changes of one kind in one source share a caution, which lists their codes or their wards.
+    alike: dict[tuple[int, Caution, str], list[Change]] = {}
+    for change in comparison.changes():
+        alike.setdefault((change.time, _kind(change), _source(records, change)), []).append(change)
+    for (_, kind, source), changes in alike.items():
+        names = list(dict.fromkeys(_name(records, kind, change) for change in changes))
+        caution = kind(source, names=names, hours=changes[0].series.detail)
+        doubts += [_doubt(records, windows, caution, change) for change in changes]
     return doubts
+
+
+def _kind(change: Change) -> Caution:
+    measure, _, _, hours = change.series
+    kind = _CAUTIONS[measure][not change.is_shortfall]
+    if change.is_rescaled:
+        return Caution.RESCALED
+    if kind is Caution.FEWER_THAN_USUAL and change.ward is not None:
+        return Caution.QUIET_WARDS
+    return (
+        Caution.STALLED if kind is Caution.FEWER_THAN_USUAL and hours and int(hours) < 24 else kind
+    )
+
+
+def _source(records: SiteRecords, change: Change) -> str:
+    """A concept goes by the first source that gives it, and anything else by the stays."""
+    givers = (feed.name for feed in records.feeds if change.series.subject in feed.concepts)
+    return change.series.source or next(givers, STAYS)
+
+
+def _name(records: SiteRecords, kind: Caution, change: Change) -> str:
+    measure, _, concept, state = change.series
+    if change.code:
+        return change.code.code
+    if measure is Measure.STATE:
+        label = records.site.graph.concepts[concept].label
+        return f"{label} ({state.replace('_', ' ') or 'not known'})"
+    if kind is Caution.MORE_MOVEMENTS:
+        return str(measure)
+    return "the hospital" if change.ward is None else change.ward or "a new or seldom used ward"
+
+
+def _doubt(records: SiteRecords, windows: Windows, caution: Notice, change: Change) -> Doubt:
+    measure, source, concept, state = change.series
+    if measure is Measure.STATE:
+        subjects = frozenset([concept])
+        # Findings have gone missing if a recorded state is rarer, or the lack of one is commoner.
+        is_unproven = change.is_shortfall == _is_recorded(
+            records.site.graph.concepts[concept], state
+        )
+    else:
+        own = change.code and frozenset(change.code.subjects)
+        subjects = own or subjects_of(records, windows, source)
+        is_unproven = change.is_shortfall or measure in _DISTORTING
+    unproven, unusable = (
+        subjects if it else frozenset() for it in (is_unproven, change.is_rescaled)
+    )
+    return Doubt(caution, change.windows, unproven, unusable)
+
+
+def _is_recorded(concept: Concept, state: str) -> bool:
+    stands_for_no_record = concept.time and concept.time.absent == "no" and concept.states[0]
+    return state not in ("", stands_for_no_record)
 
 
 def gap_doubts(records: SiteRecords, windows: Windows, comparison: Comparison) -> Iterator[Doubt]:
@@ -73,9 +139,9 @@ def gap_doubts(records: SiteRecords, windows: Windows, comparison: Comparison) -
     for feed in records.feeds:
         if feed.silence is not None:
             subjects = subjects_of(records, windows, feed.name)
-            yield Doubt(Caution.NO_RECORDS(), feed.name, np.flatnonzero(from_any), subjects)
+            yield Doubt(Caution.NO_RECORDS(feed.name), np.flatnonzero(from_any), subjects)
             rows = np.flatnonzero(gaps.get(feed.name, from_any))
-            yield Doubt(Caution.NO_RECORDS_IN_A_SOURCE(feed.name), feed.name, rows, subjects)
+            yield Doubt(Caution.NO_RECORDS_IN_A_SOURCE(feed.name), rows, subjects)
 
 
 def subjects_of(records: SiteRecords, windows: Windows, source: str) -> frozenset[str]:
@@ -91,78 +157,6 @@ def subjects_of(records: SiteRecords, windows: Windows, source: str) -> frozense
     return frozenset(names | ({source} & set(windows.measurements.covered)))
 
 
-def _doubt(records: SiteRecords, windows: Windows, change: Change) -> Doubt:
-    measure, source, subject, detail = change.series
-    kind = _CAUTIONS[measure][not change.is_shortfall]
-    where = "the hospital" if change.ward is None else change.ward or "a new or seldom used ward"
-    if measure is Measure.STATE:
-        return _of_a_state(records, change)
-    if change.code:
-        subjects = frozenset(change.code.subjects)
-        caution = (Caution.RESCALED if change.is_rescaled else kind)(
-            source, what=[change.code.code]
-        )
-    else:
-        subjects = subjects_of(records, windows, source)
-        caution = kind(source)
-    if kind is Caution.MORE_MOVEMENTS:
-        caution = kind(what=str(measure))
-    elif measure is Measure.BEDS:
-        caution = kind(where=[where])
-    elif kind is Caution.FEWER_THAN_USUAL and change.ward is not None:
-        caution = Caution.QUIET_WARDS(source, where=[where])
-    elif kind is Caution.FEWER_THAN_USUAL and detail and int(detail) < 24:
-        caution = Caution.STALLED(source, hours=int(detail))
-    is_short = change.is_shortfall or measure in (Measure.LATE, Measure.OUTSIDE_STAY)
-    is_repeated = kind is Caution.MORE_THAN_USUAL or measure is Measure.CODE_RECORDS
-    return Doubt(
-        caution,
-        source or str(measure),
-        change.windows,
-        unproven=subjects if is_short or is_repeated else frozenset(),
-        unusable=subjects if change.is_rescaled else frozenset(),
-    )
-
-
-def _of_a_state(records: SiteRecords, change: Change) -> Doubt:
-    _, _, name, state = change.series
-    concept = records.site.graph.concepts[name]
-    source = next((feed.name for feed in records.feeds if name in feed.concepts), name)
-    is_no_record = not state or (
-        state == concept.states[0] and concept.time and concept.time.absent == "no"
-    )
-    kind = Caution.RARER_FINDINGS if change.is_shortfall else Caution.COMMONER_FINDINGS
-    finding = f"{concept.label} ({state.replace('_', ' ') or 'not known'})"
-    # Findings have gone missing if a recorded state is rarer, or the lack of a record commoner.
-    is_short = change.is_shortfall != bool(is_no_record)
-    return Doubt(kind(what=[finding]), source, change.windows, frozenset([name] * is_short))
-
-
-def _named_together(doubts: Iterable[Doubt]) -> list[Doubt]:
-    """Doubts of one kind about one source get one caution, which lists all their codes or wards."""
-
-    def key(doubt: Doubt) -> tuple[int, str]:
-        return order[doubt.caution.kind], doubt.source
-
-    doubts = list(doubts)
-    order = {kind: n for n, kind in enumerate(dict.fromkeys(d.caution.kind for d in doubts))}
-    together = []
-    for _, group in groupby(sorted(doubts, key=key), key):
-        first, *others = alike = list(group)
-        caution = first.caution
-        if others and caution.details and isinstance(caution.details[0][1], tuple):
-            names = dict.fromkeys(name for one in alike for name in _listed(one.caution))
-            caution = replace(caution, details=((caution.details[0][0], tuple(names)),))
-        together += [one._replace(caution=caution) for one in alike]
-    return together
-
-
-def _listed(caution: Notice) -> tuple[object, ...]:
-    names = caution.details[0][1]
-    assert isinstance(names, tuple)
-    return names
-
-
 def statuses(
     sources: Iterable[str],
     doubts: Iterable[Doubt],
@@ -173,8 +167,8 @@ def statuses(
     """Each source at one time, whose windows are these rows."""
     found: dict[str, Notice] = {}
     for doubt in doubts:
-        if doubt.source not in found and np.isin(doubt.rows, rows).any():
-            found[doubt.source] = doubt.caution
+        if doubt.caution.source not in found and np.isin(doubt.rows, rows).any():
+            found[doubt.caution.source] = doubt.caution
 
     def status(caution: Notice | None) -> str:
         if caution is None:

@@ -62,7 +62,7 @@ class Run:
     # For each stay that was put to the model: stay, tool_score, risk_before, and each concept's
     # state as text, missing where it is not known.
     inputs: pd.DataFrame
-    # source, status (ok, silent, thin or changed), records (mapped, in the last day), expected, detail.
+    # source, status (ok, silent, thin or changed), records (of the last day), expected, detail.
     feeds: pd.DataFrame
     # source, code, mapped, records: what became known about these stays in the last 24 hours.
     codes: pd.DataFrame

@@ -19,7 +19,7 @@ _WHOSE = ("stay", "patient")
 
 
 def strangers_in(stays: Stays, rows: Rows, wanted: Bools | None = None) -> pd.DataFrame | None:
-    """stay, patient, time, known: the recent rows whose id is not among the stays that were read."""
+    """stay, patient, time, known: the recent rows whose id is not among those that were read."""
     table, scope = rows.source.table, stays.scope
     if not (_may_show_strangers(table) and scope.is_short):
         return None

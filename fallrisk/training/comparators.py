@@ -8,9 +8,9 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 
 from fallrisk.arrays import Bools, Floats, Ints
+from fallrisk.bn.cases import WARD
 from fallrisk.concept_maps import FALL
 from fallrisk.etl import Windows
-from fallrisk.training.inputs import WARD
 from fallrisk.training.selection import Selector
 from fallrisk.training.splits import falls_and_a_sample
 

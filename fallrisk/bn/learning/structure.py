@@ -106,7 +106,7 @@ def unconnected(structure: Structure, node: str) -> list[str]:
     """The nodes that no path of arcs, in either direction, joins to this one."""
     import networkx as nx  # slow to import
 
-    arcs = nx.Graph({name: structure.parents.get(name, ()) for name in structure.states})
+    arcs = nx.from_dict_of_lists({n: structure.parents.get(n, ()) for n in structure.states})
     joined = nx.node_connected_component(arcs, node)
     return [name for name in structure.states if name not in joined]
 
