@@ -221,7 +221,7 @@ def _of_other_patients(trial):
     return trial.edit("chart", shuffled)
 
 
-# These were written once the test was finished, and it was not changed for them.
+# These were written once the test was finished. docs/operations.md gives their first result.
 WRITTEN_AFTERWARDS = {
     "transfers stop": _moves_stop,
     "new patients have no age": lambda t: t.edit("stays", _ages_lost),

@@ -176,7 +176,7 @@ def _with_allowances(series: Series, counts: Counts, limits: Limits) -> Limits:
     for values in low, high, dispersion:
         values[counts.exposure.sum(axis=1) < _FEWEST_BED_DAYS] = values[0]
     # Where nearly everyone is assessed, a small lapse doubles the blanks.
-    is_of_blanks = series.measure is Measure.STATE and not series.detail
+    is_of_blanks = series.measure is Measure.STATE and not series.detail and high[0] > 0
     return Limits(low, high + _MORE_BLANKS * is_of_blanks, dispersion)
 
 

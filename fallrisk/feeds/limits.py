@@ -49,7 +49,7 @@ def critical_value(tests: int) -> float:
 
 
 def deviation(counts: Counts, limits: Limits) -> Floats:
-    """In standard errors, how far each count is beyond its usual range. It is 0 unless it matters."""
+    """In standard errors, how far each count is beyond its usual range, if that matters."""
     low, high, dispersion = limits.as_columns()
 
     def nearest_within(factor: float) -> Floats:

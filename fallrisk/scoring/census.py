@@ -32,11 +32,11 @@ from fallrisk.feeds import (
     baseline_of_own_past,
 )
 from fallrisk.notices import Notice
-from fallrisk.scoring.doubts import Doubt, cautions_of, trusted
-from fallrisk.scoring.feed_health import FeedStatus, feed_doubts, gap_doubts, statuses, subjects_of
+from fallrisk.scoring.doubts import Doubt, cautions_of, subjects_of, trusted
+from fallrisk.scoring.feed_health import FeedStatus, feed_doubts, gap_doubts, statuses
 from fallrisk.scoring.notices import Caution, ScoringNote
 from fallrisk.scoring.protocol import ASSESSED
-from fallrisk.scoring.unlisted import NO_STAY, strangers_in, unlisted
+from fallrisk.scoring.unlisted import stranger_doubts, strangers, strangers_in, unlisted
 from fallrisk.training import ModelMetadata
 
 _A_DAY_BEFORE = DAY + 3600  # the extra hour allows for the clocks going back
@@ -103,13 +103,18 @@ def take_census(site: Site, metadata: ModelMetadata, first: int, last: int) -> C
     comparison = None
     if baseline:
         comparison = Comparison(baseline, records, arrivals, windows.table, scheduled)
-    of_feeds = feed_doubts(records, windows, comparison)
+    changes = comparison.changes() if comparison else []
+    unknown_ids = {name: [part.strangers for part in own] for name, own in parts.items()}
+    found = strangers(records, unknown_ids, scheduled)
+    of_feeds = [*feed_doubts(records, windows, changes), *stranger_doubts(records, windows, found)]
     doubts = [*of_feeds, *_row_doubts(records, windows)]
     doubts += gap_doubts(records, windows, comparison) if comparison else []
 
-    strangers = {name: [part.strangers for part in own] for name, own in parts.items()}
-    excluded = windows.excluded.rename(columns={"reason": "no_score"})
-    unscored = [excluded, _unusable(records, scheduled), _unlisted(records, strangers, scheduled)]
+    unscored = [
+        windows.excluded.rename(columns={"reason": "no_score"}),
+        _unusable(records, scheduled),
+        unlisted(records, found, arrivals, changes),
+    ]
     codes = [part.codes for own in parts.values() for part in own if part.codes is not None]
     return Census(
         windows,
@@ -188,15 +193,6 @@ def _overdue(records: SiteRecords, table: pd.DataFrame, metadata: ModelMetadata)
         name: pd.Series(features.last_states(name)).where(rows) for name, rows in lapsed.items()
     }
     return pd.DataFrame(last, table.index)
-
-
-def _unlisted(
-    records: SiteRecords, strangers: dict[str, list[pd.DataFrame | None]], scheduled: Ints
-) -> pd.DataFrame | None:
-    if (rows := unlisted(records, strangers, scheduled)).empty:
-        return None
-    cautions = rows.pop("source").map(Caution.NOT_IN_STAYS)
-    return rows.assign(end=rows["time"], no_score=NO_STAY, caution=cautions)
 
 
 def _unusable(records: SiteRecords, scheduled: Ints) -> pd.DataFrame:

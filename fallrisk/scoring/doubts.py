@@ -11,6 +11,8 @@ import pandas as pd
 from fallrisk.arrays import Bools, Ints
 from fallrisk.concept_maps import Concept
 from fallrisk.etl import Windows
+from fallrisk.etl.records import SiteRecords
+from fallrisk.etl.site import TRANSFERS
 from fallrisk.etl.windows import Measurements, charting_columns
 from fallrisk.notices import Notice
 
@@ -22,6 +24,19 @@ class Doubt(NamedTuple):
     # of a record says nothing, and nor does their number. Of the unusable, no record does.
     unproven: frozenset[str] = frozenset()
     unusable: frozenset[str] = frozenset()
+
+
+def subjects_of(records: SiteRecords, windows: Windows, source: str) -> frozenset[str]:
+    """The concepts that rest on a source. Its own name stands for its numbers and other codes."""
+    falls = records.site.settings.falls
+    names = {name for feed in records.feeds if feed.name == source for name in feed.concepts}
+    names |= {
+        name
+        for name, concept in records.site.graph.concepts.items()
+        if (concept.computed == "transferred" and source == TRANSFERS)
+        or (concept.computed == "earlier_fall" and falls and source in falls.reports)
+    }
+    return frozenset(names | ({source} & set(windows.measurements.covered)))
 
 
 def cautions_of(doubts: Iterable[Doubt], windows: int) -> dict[Notice, Bools]:

@@ -10,10 +10,10 @@ from fallrisk.clocks import instants
 from fallrisk.concept_maps import Concept
 from fallrisk.etl import Windows
 from fallrisk.etl.records import SiteRecords
-from fallrisk.etl.site import STAYS, TRANSFERS
+from fallrisk.etl.site import STAYS
 from fallrisk.feeds import Change, Comparison, Measure
 from fallrisk.notices import Notice
-from fallrisk.scoring.doubts import Doubt
+from fallrisk.scoring.doubts import Doubt, subjects_of
 from fallrisk.scoring.notices import Caution
 
 OK, THIN, SILENT, CHANGED = "ok", "thin", "silent", "changed"
@@ -57,9 +57,7 @@ class FeedStatus(NamedTuple):
     detail: str
 
 
-def feed_doubts(
-    records: SiteRecords, windows: Windows, comparison: Comparison | None
-) -> list[Doubt]:
+def feed_doubts(records: SiteRecords, windows: Windows, changes: Iterable[Change]) -> list[Doubt]:
     """The widest faults come first, since they explain the others."""
     times = instants(windows.table["time"])
     doubts = [
@@ -67,16 +65,14 @@ def feed_doubts(
         for feed in records.feeds
         if len(rows := np.flatnonzero(feed.is_silent(times)))
     ]
-    if comparison is None:
-        return doubts
     # Changes of one kind in one source share a caution, which lists their codes or their wards.
     alike: dict[tuple[int, Caution, str], list[Change]] = {}
-    for change in comparison.changes():
+    for change in changes:
         alike.setdefault((change.time, _kind(change), _source(records, change)), []).append(change)
-    for (_, kind, source), changes in alike.items():
-        names = list(dict.fromkeys(_name(records, kind, change) for change in changes))
-        caution = kind(source, names=names, hours=changes[0].series.detail)
-        doubts += [_doubt(records, windows, caution, change) for change in changes]
+    for (_, kind, source), group in alike.items():
+        names = list(dict.fromkeys(_name(records, kind, change) for change in group))
+        caution = kind(source, names=names, hours=group[0].series.detail)
+        doubts += [_doubt(records, windows, caution, change) for change in group]
     return doubts
 
 
@@ -142,19 +138,6 @@ def gap_doubts(records: SiteRecords, windows: Windows, comparison: Comparison) -
             yield Doubt(Caution.NO_RECORDS(feed.name), np.flatnonzero(from_any), subjects)
             rows = np.flatnonzero(gaps.get(feed.name, from_any))
             yield Doubt(Caution.NO_RECORDS_IN_A_SOURCE(feed.name), rows, subjects)
-
-
-def subjects_of(records: SiteRecords, windows: Windows, source: str) -> frozenset[str]:
-    """The concepts that rest on a source. Its own name stands for its numbers and other codes."""
-    falls = records.site.settings.falls
-    names = {name for feed in records.feeds if feed.name == source for name in feed.concepts}
-    names |= {
-        name
-        for name, concept in records.site.graph.concepts.items()
-        if (concept.computed == "transferred" and source == TRANSFERS)
-        or (concept.computed == "earlier_fall" and falls and source in falls.reports)
-    }
-    return frozenset(names | ({source} & set(windows.measurements.covered)))
 
 
 def statuses(

@@ -35,6 +35,7 @@ class Caution(Kind):
     NEW_CODES = "{source} has many records with new codes that the map does not read"
     RARER_FINDINGS = "found far less often than usual: {names:3}"
     COMMONER_FINDINGS = "found far more often than usual: {names:3}"
+    OTHER_IDS = "{source} has many stay ids that no other table has"
     NO_RECORDS = "this patient has had no record for an unusually long time"
     NO_RECORDS_IN_A_SOURCE = "this patient has had no record in {source} for an unusually long time"
     NOT_UNDERSTOOD = "one of this patient's answers in {source} was not understood"
