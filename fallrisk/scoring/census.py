@@ -88,6 +88,7 @@ def take_census(site: Site, metadata: ModelMetadata, first: int, last: int) -> C
     # Without a named tool, one record of a second tool would stop the run.
     if is_at_home and not site.settings.tool and metadata.tool in site.graph.concepts:
         site = replace(site, settings=site.settings.model_copy(update={"tool": metadata.tool}))
+    site = site.with_units(metadata.units)
     baseline = metadata.baseline if is_at_home else None
     past = DAY if baseline else OWN_PAST
     scope = Scope(first - _A_DAY_BEFORE, last, skip_bad_rows=True, past=past)
@@ -107,7 +108,7 @@ def take_census(site: Site, metadata: ModelMetadata, first: int, last: int) -> C
     unknown_ids = {name: [part.strangers for part in own] for name, own in parts.items()}
     found = strangers(records, unknown_ids, scheduled)
     of_feeds = [*feed_doubts(records, windows, changes), *stranger_doubts(records, windows, found)]
-    doubts = [*of_feeds, *_row_doubts(records, windows)]
+    doubts = [*of_feeds, *_row_doubts(records, windows, metadata.subjects)]
     doubts += gap_doubts(records, windows, comparison) if comparison else []
 
     unscored = [
@@ -167,12 +168,16 @@ def _recent_codes(records: SiteRecords, events: EventRows) -> pd.DataFrame | Non
     return pd.DataFrame(dict(zip(_RECENT_CODES, (*cells, *said), strict=True)))
 
 
-def _row_doubts(records: SiteRecords, windows: Windows) -> list[Doubt]:
+def _row_doubts(records: SiteRecords, windows: Windows, used: set[str]) -> list[Doubt]:
     table, doubts = windows.table, []
     for (source, role), ids in records.account.unreadable_ids.items():
         rows = np.flatnonzero(table[role].isin(ids)) if role else np.arange(len(table))
         caution = (Caution.OWN_ROW_UNREADABLE if role else Caution.SOME_ROW_UNREADABLE)(source)
         doubts.append(Doubt(caution, rows, subjects_of(records, windows, source)))
+    # The windows have made these concepts unknown already.
+    for source, found in windows.unclear.groupby("source", observed=True):
+        rows = found["window"][found["concept"].isin(used)].unique()
+        doubts.append(Doubt(Caution.NOT_UNDERSTOOD(str(source)), np.asarray(rows, dtype=int)))
     return doubts
 
 

@@ -34,7 +34,8 @@ def strangers_in(stays: Stays, rows: Rows, wanted: Bools | None = None) -> pd.Da
     stay, patient = map(rows.text, _WHOSE)
 
     def is_new(role: str, ids: pd.Categorical) -> Bools:
-        return np.append(~ids.categories.isin(stays.listed[role]), False)[ids.codes]
+        found: Bools = np.append(~ids.categories.isin(stays.listed[role]), False)[ids.codes]
+        return found
 
     chosen = np.where(stay.codes >= 0, is_new("stay", stay), is_new("patient", patient))
     chosen &= rows.kept if wanted is None else wanted

@@ -70,7 +70,7 @@ def _has_the_same_sources(metadata: ModelMetadata, site: Site) -> bool:
 
 
 def _other_meanings(metadata: ModelMetadata, site: Site) -> list[str]:
-    changed = _changed(metadata, site, "codes", "plausible")
+    changed = _changed(metadata, site, "codes", "plausible", "unit")
     changed += [
         f"{name}, which is now left out"
         for name in site.settings.leave_out

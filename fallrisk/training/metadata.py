@@ -59,6 +59,7 @@ class ModelMetadata(pydantic.BaseModel):
     # What its site's feeds are usually like, and the settings that give their records meaning.
     baseline: Baseline | None = None
     settings: dict[str, str] = {}
+    units: dict[str, str] = {}  # that each number came in, where the site file states none
     # Format 1 has only this in their place: by concept, the share of windows with a finding.
     usual: dict[str, float] = {}
     # The site whose ways of charting it has learned. A pool, or a model of format 1, has none.
@@ -125,6 +126,7 @@ def with_metadata(
         graph=graph,
         map=map_lines(site),
         settings=meaningful_settings(site),
+        units=windows.units,
         keeps_overdue_bands=True,
         **charting,
     )

@@ -52,8 +52,18 @@ def test_a_sound_feed_is_seldom_doubted(large):
     site, training = large[0].site, metadata_of(large[1])
     first, last = (instant_of(site, day) for day in ("2014-09-15", "2015-08-31"))
     census = take_census(site, training, first, last)
-    marked = pd.Series(listed_by_row(census.cautions, len(census.trusted.table))) != ""
-    assert marked.groupby(census.trusted.table["time"]).any().mean() < 0.02
+    singly, widely = (
+        pd.Series(
+            listed_by_row(
+                {c: r for c, r in census.cautions.items() if ("this patient" in str(c)) == one},
+                len(census.trusted.table),
+            )
+        )
+        != ""
+        for one in (True, False)
+    )
+    assert widely.groupby(census.trusted.table["time"]).any().mean() <= 0.01
+    assert singly.mean() < 0.01
 
 
 @pytest.mark.parametrize(
@@ -62,7 +72,7 @@ def test_a_sound_feed_is_seldom_doubted(large):
         ("entered_at > '2015-06-09'", "no recent records from drugs"),
         ("entered_at > '2015-06-09 07:00' AND adm_no % 2", "drugs has fewer records than usual"),
         ("entered_at > '2015-06-09 07:00' AND rowid % 2", "drugs has fewer records than usual"),
-        ("entered_at > '2015-05-01' AND adm_no % 3", "drugs gives fewer findings than when"),
+        ("entered_at > '2015-05-01' AND adm_no % 3", "drugs has fewer records than usual"),
     ],
 )
 def test_a_faulty_drug_feed_is_never_read_as_no_drugs(large, site, lost, caution):
@@ -94,7 +104,10 @@ def test_a_stale_list_of_patients(large, site):
         "DELETE FROM admission WHERE admitted_at BETWEEN '2015-06-09' AND '2015-06-11'",
     )
     cautions = fallrisk.score(site, large[1], DAY).dropna(subset="risk")["caution"]
-    assert set(cautions) == {"the list of patients may be out of date"}
+    assert cautions.str.startswith("the list of patients may be out of date").all()
+    missing = fallrisk.score(site, large[1], DAY).query("no_score.str.contains('no row in stays')")
+    day = large[0].table.query("time == @missing.time.iloc[0] and day_of_stay == 'day_1'")
+    assert day["stay"].isin(missing["stay"]).mean() > 0.9
 
 
 @pytest.mark.parametrize(
