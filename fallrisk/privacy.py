@@ -3,6 +3,8 @@
 from typing import Any
 
 MIN_PATIENTS = 5
+# In the place of their names. A ward with so few patients may be a stray cell, such as a name.
+RARE_WARDS = "(wards with few patients)"
 
 
 def is_small_count(count: Any, min_patients: int = MIN_PATIENTS) -> Any:

@@ -50,6 +50,7 @@ def write_site(folder, name, seed):
                 (stay, time, "NOTE", f"{own} is confused", "Note"),
                 (stay, time, own, own, own),
             ]
+            chart += [(stay, time, "VISITOR", "", "Visitor")] * (n < 25)
         chart.append((stay, start, "DIZZY", own, own))
         accepted.append(f"chart,NOTE,{own} is confused,confusion,yes,yes,{own}\n" * (n % 3 == 0))
         if fell:
@@ -214,6 +215,21 @@ def test_the_log_and_notes_of_a_run_that_skips_records_hold_none(run, sites):
     (site / "falls.csv").write_bytes(own + b"," + own + b"\n")
     code, shown, error = run("score", site, site / "site.model", "--at", DAY, "--log", "-")
     assert (code, MARKER.search(shown + error)) == (3, None)
+
+
+def test_results_and_reports_hold_none(run, sites):
+    failing = shutil.copytree(sites[0], Path("failing"))
+    shifted(failing, "stays.csv", "admitted")
+    settings = failing / "site.yaml"
+    settings.write_text(settings.read_text().replace("name: A", "name: C"))
+    options = "--quick", "--folds", 2, "--resamples", 100
+    assert run("validate", *sites, failing, *options, "-o", "both")[0] == 3
+    assert run("report", "both/results.json", "-o", "again")[0] == 0
+    assert run("evaluate", sites[0], *options, "--min-patients", 30, "-o", "strict")[0] == 0
+    assert run("profile", "wards", sites[0], "-o", "cards")[0] == 0
+    assert not markers_in("both", "again", "strict", "cards")
+    assert "Visitor" in Path("both/results.json").read_text()
+    assert "visitor" not in Path("strict/results.json").read_text().lower()
 
 
 def test_only_a_real_file_is_taken_for_the_place_of_a_failure():

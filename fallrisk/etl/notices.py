@@ -18,7 +18,6 @@ class RowFault(StrEnum):
 class TableNote(Kind):
     FILTERED = "The database was asked only for rows that bear on these days."
     EMPTY_ROWS = "{source}: empty rows skipped: {count}."
-    BROKEN_ROWS = "{source}: rows skipped, as they have too many or too few cells: {count}."
     FAULTY_ROW = "{where} is faulty: see `fallrisk check`."
     KEEP_UNMATCHED = "{source}: no {column} is {values}."
     EMPTY_TIMES = "{source}: empty `{role}` times, taken as on time: {count}."

@@ -89,6 +89,7 @@ class SiteStudy:
         drawn = [one for one in measured if one.forecast.kind in _DETAILED]
         detailed = [one.forecast for one in drawn]
         notes = [note for origin in origins for note in mismatches(origin, windows)]
+        rare = _rare_codes(windows, design.min_patients)
         tables: dict[str, Iterable[Row]] = {
             "sites": [self._model_card(folds)],
             "measures": chain(*(one.rows() for one in measured)),
@@ -104,10 +105,10 @@ class SiteStudy:
             "cohort": characteristics(windows, design.min_patients),
             "account": self._account(),
             "concepts": self._concepts(),
-            "inputs": (found.row for found in further_inputs(self.model)),
+            "inputs": (one.row for one in further_inputs(self.model) if one.name not in rare),
             "sensitivity": self._sensitivity(),
             "checks": (remark._asdict() for remark in self._remarks),
-            "notes": self._notes(notes),
+            "notes": self._notes(notes, rare),
         }
         tables |= self._experiments(folds, external_models, forecasts, outcomes)
         site: Row = {"site": windows.site.name}
@@ -207,11 +208,21 @@ class SiteStudy:
         for _, row in groups.iterrows():
             yield {str(name): value for name, value in row.items()}
 
-    def _notes(self, others: list[Notice]) -> Iterator[Row]:
+    def _notes(self, others: list[Notice], rare: set[str]) -> Iterator[Row]:
         notices = (*others, *self._windows.notices)
         worded = (notice.words(self._design.min_patients) for notice in notices)
         for note in (*metadata_of(self.model).notes, *self.model.notes, *worded):
-            yield {"note": note}
+            if not any(name in note for name in rare):
+                yield {"note": note}
+
+
+def _rare_codes(windows: Windows, min_patients: int) -> set[str]:
+    """The unmapped codes that too few patients have for them to be named in results."""
+    about, summaries, _ = windows.measurements
+    patient = windows.table["patient"].reindex(summaries["window"]).set_axis(summaries.index)
+    patients = patient.groupby(summaries["measurement"], observed=True).nunique()
+    rare = patients.index[is_small_count(patients.to_numpy(), min_patients)]
+    return set(rare).intersection(about.index[about["code"] != ""])
 
 
 def saved_results(

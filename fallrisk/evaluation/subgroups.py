@@ -10,6 +10,7 @@ from fallrisk.evaluation.forecasts import LOCAL, Folds, Forecast
 from fallrisk.evaluation.measures import Outcomes, Row, core_measures, estimated
 from fallrisk.evaluation.notices import Undefined
 from fallrisk.notices import Notice
+from fallrisk.privacy import RARE_WARDS
 from fallrisk.training import Trainer
 
 _FACTORS = "age", "sex", "ward", "day_of_stay"
@@ -19,11 +20,17 @@ _SHARE_IN_THE_PAST = 2 / 3
 def subgroups(folds: Folds, forecasts: Sequence[Forecast], outcomes: Outcomes) -> Iterator[Row]:
     """`forecasts` are for the labelled windows, the local model's first."""
     factors = {name: folds.windows.table[name].array[folds.labelled] for name in _FACTORS}
+    factors["ward"] = _without_rare_names(pd.Categorical(factors["ward"]), outcomes)
     for name, cells in (factors | {"fold": pd.Categorical(folds.fold[folds.labelled] + 1)}).items():
         codes, names = pd.Categorical(cells).codes, [*pd.Categorical(cells).categories, "not known"]
         levels = {str(names[code]): codes == code for code in np.unique(codes)}
         if (codes >= 0).any():
             yield from _rows(name, levels, forecasts[:1] if name == "fold" else forecasts, outcomes)
+
+
+def _without_rare_names(wards: pd.Categorical, outcomes: Outcomes) -> pd.Categorical:
+    rare = [ward for n, ward in enumerate(wards.categories) if outcomes.are_few(wards.codes == n)]
+    return pd.Categorical(pd.Series(wards, dtype="str").replace(rare, RARE_WARDS))
 
 
 def from_the_past(folds: Folds, trainer: Trainer) -> Iterator[Forecast]:

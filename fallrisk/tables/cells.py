@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any, Self
@@ -45,9 +45,7 @@ class Provenance(str):
 
     name: str
     decimal_commas: bool = False  # whether the file's writer seems to use them
-    # What the reader skipped: a count of empty rows, and the cells of rows of the wrong length.
-    empty_rows: int = 0
-    broken_rows: Sequence[Sequence[str]] = ()
+    empty_rows: int = 0  # that the reader skipped
 
     def __new__(cls, name: str, *_: object, **__: object) -> Self:
         return super().__new__(cls, name)

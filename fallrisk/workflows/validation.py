@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from fallrisk import bn
 from fallrisk.cluster import current_client, results, submit
+from fallrisk.confidential import public_message
 from fallrisk.errors import FailedCheckError, InputError
 from fallrisk.etl import Site, Windows, load_site
 from fallrisk.etl.windows import portable
@@ -47,13 +48,16 @@ def validate(
     design: Design | None = None,
     *,
     keep: str | Path | None = None,
-    tell: Callable[[str], object] = _log.warning,
+    tell: Callable[[str], object] | None = None,
 ) -> Study:
     """Evaluate each site with the other sites' models, or beyond a few sites with their pool.
 
     Finished work goes into the folder `keep`, from which a later run resumes. A site that fails is
     left out, and named in the table `failures`. `tell` hears of both as they happen. A serious
     finding at any site raises `FailedCheckError`, once every site has been checked.
+
+    Only `tell` hears a failure's full message, which may quote a record. Without it, the logger
+    `fallrisk` hears what the table holds.
     """
     if isinstance(sites, str) or len(sites) < 2:
         raise InputError("Validation needs two sites or more. For one site, use `evaluate`.")
@@ -61,9 +65,10 @@ def validate(
     failures = []
     failed_checks = []
 
-    def fail(site: str, reason: str) -> None:
-        failures.append({"site": site, "reason": reason})
-        tell(f"{site} is left out. {reason}")
+    def fail(site: str, failure: _Failure) -> None:
+        failures.append({"site": site, "reason": failure.reason})
+        told = (failure.in_full or failure.reason) if tell else failure.reason
+        (tell or _log.warning)(f"{site} is left out. {told}")
 
     def each(jobs: Mapping[str, Callable[[], Result]]) -> Iterator[tuple[str, Result]]:
         # A few sites take turns, and each spreads its own parts over the cluster.
@@ -74,16 +79,16 @@ def validate(
             if not isinstance(outcome, _Failure):
                 yield name, outcome
             elif outcome.stops_the_run:
-                failed_checks.append(outcome.reason)
+                failed_checks.append(outcome.in_full)
             else:
-                fail(name, outcome.reason)
+                fail(name, outcome)
         if failed_checks:
             raise FailedCheckError("\n".join(failed_checks))
 
     named = _by_name(sites, fail)
     trained = dict(each({name: partial(run.train, site) for name, site in named.items()}))
     for name, reason in incompatible_sites({name: one.model for name, one in trained.items()}):
-        fail(name, reason)
+        fail(name, _Failure(reason))
         del trained[name]
     externals = external_models_for({name: one.model for name, one in trained.items()})
     jobs = {
@@ -93,7 +98,7 @@ def validate(
     for _, (study, notes) in each(jobs):
         studies.append(study)
         for note in notes:
-            tell(note)
+            (tell or _log.warning)(note)
     if not studies:
         first = "{site}: {reason}".format_map(failures[0])
         raise InputError(f"No site could be validated. The first to fail was {first}")
@@ -134,11 +139,12 @@ class _Run(NamedTuple):
 
 
 class _Failure(NamedTuple):
-    reason: str
+    reason: str  # fit to share
+    in_full: str = ""
     stops_the_run: bool = False
 
 
-def _by_name(sites: Sequence[AnySite], fail: Callable[[str, str], None]) -> dict[str, AnySite]:
+def _by_name(sites: Sequence[AnySite], fail: Callable[[str, _Failure], None]) -> dict[str, AnySite]:
     loaded: list[AnySite] = []
     for site in sites:
         # Not `as_site`, whose refusal of an output must stop the run and not just this site.
@@ -148,7 +154,7 @@ def _by_name(sites: Sequence[AnySite], fail: Callable[[str, str], None]) -> dict
                 site = portable(own) if current_client() else own
             loaded.append(site)
         except InputError as error:
-            fail(str(site), str(error))
+            fail(str(site), _Failure(public_message(error), str(error)))
     for name, times in Counter(as_site(site).name for site in loaded).items():
         if times > 1:
             raise InputError(f"{times} of the sites are named {name!r}. Give each its own `name`.")
@@ -169,6 +175,6 @@ def _attempt(job: Callable[[], Result]) -> Result | _Failure:
     try:
         return job()
     except InputError as error:
-        return _Failure(str(error), stops_the_run=isinstance(error, FailedCheckError))
+        return _Failure(public_message(error), str(error), isinstance(error, FailedCheckError))
     except Exception as error:  # another library's message may quote a record
         return _Failure(f"It stopped with {type(error).__name__}. Try `fallrisk evaluate` on it.")

@@ -110,6 +110,5 @@ def _joined(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
         listing(dict.fromkeys(sources), 3),
         decimal_commas=any(source.decimal_commas for source in sources),
         empty_rows=sum(source.empty_rows for source in sources),
-        broken_rows=[row for source in sources for row in source.broken_rows],
     )
     return with_provenance(frame, joined)

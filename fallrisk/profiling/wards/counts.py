@@ -10,6 +10,7 @@ from fallrisk.concept_maps import FALL, ConceptGraph
 from fallrisk.errors import InputError
 from fallrisk.etl.records import SiteRecords
 from fallrisk.notices import Notice
+from fallrisk.privacy import RARE_WARDS, is_small_count
 from fallrisk.profiling.notices import WardNote
 from fallrisk.profiling.wards.case_mix import case_mix, common_graph, phases, with_blanks_as_normal
 from fallrisk.profiling.wards.expected import FOLDS, expected_falls
@@ -73,6 +74,8 @@ def count_wards(sites: list[SiteSpans]) -> WardCounts:
         )
     spans["expected_falls"] = expected_falls(spans, states, graph)
     spans["charted"] = spans["days"] * states.notna().mean(axis=1)
+    patients = spans.groupby(["site", "ward"], observed=True)["patient"].transform("nunique")
+    spans["ward"] = spans["ward"].astype("str").mask(is_small_count(patients), RARE_WARDS)
     table = _by_ward_and_quarter(spans)
     notes = [_standard(sites, graph), *_charting_notes(table), *_injury_notes(table)]
     notes += [note for site in sites for note in site.notices]

@@ -1,6 +1,7 @@
 """In the daily job, one bad record of an export marks whoever it may be about, and no more."""
 
 import json
+from datetime import datetime
 
 import pandas as pd
 import pytest
@@ -10,7 +11,7 @@ from fallrisk.etl import load_site
 from fallrisk.etl.records.site_records import read_records
 from fallrisk.etl.rows import Scope
 from tests.etl.standards import test_fhir as fhir, test_omop as omop
-from tests.etl.standards.exports import MAP, write_fhir, write_omop, write_site
+from tests.etl.standards.exports import MAP, write_fhir, write_meds, write_omop, write_site
 
 TABLES = {name: {"view": name} for name in ("stays", "transfers")}
 SECOND = {"subject": {"reference": "Patient/p2"}}
@@ -127,3 +128,18 @@ def test_one_omop_row(tmp_path, table, row, expected):
         file.write(row + b"\n")
     events = {"events": {"chart": {"view": "observation"}}}
     assert marks(write_site(tmp_path, export | TABLES | events, MAP)) == expected
+
+
+@pytest.mark.parametrize(
+    ("column", "code", "whose"),
+    [("subject_id", "SWAY", "everyone"), ("code", "SWAY", "2"), ("time", "TRANSFER_TO//A", "2")],
+)
+def test_one_meds_row(tmp_path, column, code, whose):
+    rows = [(n, datetime(2015, 3, 1, 6), "HOSPITAL_ADMISSION") for n in (1, 2)]
+    export = {"export": write_meds(tmp_path, [[*rows, (2, datetime(2015, 3, 2), code)]])}
+    shard = pd.read_parquet(path := tmp_path / "meds/data/0.parquet")
+    shard.assign(**{column: shard[column].mask(shard.index == 2)}).to_parquet(path)
+    events = {"events": {"chart": {"view": "events"}}}
+    assert (
+        marks(write_site(tmp_path, export | TABLES | events, MAP))["chart"].split("@")[0] == whose
+    )

@@ -20,7 +20,16 @@ from fallrisk.etl.sources.standards.layout import (
 )
 from fallrisk.etl.sources.standards.results import minding_answers
 from fallrisk.etl.sources.standards.view import VALID, NotExportedError, Origin, View
-from fallrisk.tables import as_text, normalize_text, provenance, read_table, with_provenance
+from fallrisk.tables import (
+    Fault,
+    as_text,
+    location,
+    normalize_text,
+    provenance,
+    read_table,
+    skip_or_refuse,
+    with_provenance,
+)
 
 _BIRTH, _DEATH = "MEDS_BIRTH", "MEDS_DEATH"
 # MEDS names no other code. These are the ones that its conversion of MIMIC-IV uses.
@@ -82,7 +91,8 @@ def _by_shard(origin: Origin, request: Request) -> Iterator[tuple[pd.DataFrame, 
         )
         timed = rows[rows["time"].notna()]
         if seen & (patients := set(timed["patient"])):
-            raise InputError(f"{path}: a subject is in another file too. MEDS keeps each in one.")
+            message = f"{path}: a subject is in another file too. MEDS keeps each in one."
+            skip_or_refuse(Fault(message, rows=0))
         seen |= patients
         marks = {
             "is_admission": _is_one_of(timed, admissions),
@@ -198,12 +208,30 @@ def _parts(origin: Origin, path: Path, request: Request) -> Iterator[pd.DataFram
             )
         if not pd.api.types.is_datetime64_any_dtype(part["time"]):
             raise InputError(f"{path}: `time` must be a timestamp, as MEDS has it. Convert it.")
+        part = _without_faults(origin, part)
         yield part.assign(
             patient=text(part["subject_id"]),
             stay=text(part[stay]) if stay else "",
             code=as_text(part["code"]),
             **{name: "" for name in values if name not in part},
         )
+
+
+def _without_faults(origin: Origin, part: pd.DataFrame) -> pd.DataFrame:
+    """Every row needs a subject and a code, and a movement needs a time."""
+    export = origin.export
+    moves = (
+        *(export.admissions or _ADMISSIONS),
+        *(export.discharges or _DISCHARGES),
+        *(export.transfers or _TRANSFERS),
+    )
+    timeless = part[part["time"].isna()]
+    faulty = part["subject_id"].isna() | part["code"].isna()
+    faulty |= part.index.isin(timeless.index[_is_one_of(timeless, moves)])
+    for row, patient in text(part.loc[faulty, "subject_id"]).items():
+        message = f"{location(part, row)}: it lacks its subject, code or time. Fill that in."
+        skip_or_refuse(Fault(message, {"patient": patient}))
+    return part[~faulty] if faulty.any() else part
 
 
 def _shards(folder: Path) -> list[Path]:
