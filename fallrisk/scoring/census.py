@@ -108,8 +108,8 @@ def take_census(site: Site, metadata: ModelMetadata, first: int, last: int) -> C
     unknown_ids = {name: [part.strangers for part in own] for name, own in parts.items()}
     found = strangers(records, unknown_ids, scheduled)
     of_feeds = [*feed_doubts(records, windows, changes), *stranger_doubts(records, windows, found)]
-    doubts = [*of_feeds, *_row_doubts(records, windows, metadata.subjects)]
-    doubts += gap_doubts(records, windows, comparison) if comparison else []
+    of_gaps = list(gap_doubts(records, windows, comparison)) if comparison else []
+    of_rows, rows = _row_doubts(records, windows, metadata.subjects), len(windows.table)
 
     unscored = [
         windows.excluded.rename(columns={"reason": "no_score"}),
@@ -119,9 +119,9 @@ def take_census(site: Site, metadata: ModelMetadata, first: int, last: int) -> C
     codes = [part.codes for own in parts.values() for part in own if part.codes is not None]
     return Census(
         windows,
-        trusted=trusted(windows, doubts),
+        trusted=trusted(windows, of_feeds + of_gaps + of_rows),
         overdue=_overdue(records, windows.table, metadata),
-        cautions=cautions_of(doubts, len(windows.table)),
+        cautions=cautions_of(of_feeds + of_gaps, rows) | cautions_of(of_rows, rows),
         unscored=pd.concat(unscored),
         scheduled=scheduled,
         recent_codes=pd.concat(codes or [pd.DataFrame(columns=_RECENT_CODES)]).sort_values("known"),
@@ -175,9 +175,11 @@ def _row_doubts(records: SiteRecords, windows: Windows, used: set[str]) -> list[
         caution = (Caution.OWN_ROW_UNREADABLE if role else Caution.SOME_ROW_UNREADABLE)(source)
         doubts.append(Doubt(caution, rows, subjects_of(records, windows, source)))
     # The windows have made these concepts unknown already.
-    for source, found in windows.unclear.groupby("source", observed=True):
-        rows = found["window"][found["concept"].isin(used)].unique()
-        doubts.append(Doubt(Caution.NOT_UNDERSTOOD(str(source)), np.asarray(rows, dtype=int)))
+    for name, found in windows.unclear.groupby("source", observed=True):
+        rows = found["window"][
+            found["concept"].isin(used - {*windows.site.graph.histories})
+        ].to_numpy(int)
+        doubts.append(Doubt(Caution.NOT_UNDERSTOOD(str(name)), rows))
     return doubts
 
 
@@ -210,4 +212,6 @@ def _unusable(records: SiteRecords, scheduled: Ints) -> pd.DataFrame:
     time = as_local(scheduled[slot], zone)
     listed = stays.iloc[stay].assign(time=time, end=time).drop_duplicates(["stay", "time"])
     why = "its row in stays is faulty: " + listed["reason"]
-    return listed[list(KEY_COLUMNS)].assign(no_score=why)
+    return listed[list(KEY_COLUMNS)].assign(
+        no_score=why, caution=why.map(lambda _: Caution.FAULTY_STAY())
+    )

@@ -39,9 +39,10 @@ class Caution(Kind):
     NO_RECORDS = "this patient has had no record for an unusually long time"
     NO_RECORDS_IN_A_SOURCE = "this patient has had no record in {source} for an unusually long time"
     NOT_UNDERSTOOD = "one of this patient's answers in {source} was not understood"
+    FAULTY_STAY = "a patient's row in stays cannot be used"
     NOT_IN_STAYS = "{source} has fresh records of a patient who is not in the list of patients"
     OWN_ROW_UNREADABLE = "one of this patient's rows in {source} could not be read"
-    SOME_ROW_UNREADABLE = "a row in {source} could not be read"
+    SOME_ROW_UNREADABLE = "some records from {source} could not be read"
 
 
 class ScoringNote(Kind):

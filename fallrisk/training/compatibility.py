@@ -18,7 +18,7 @@ from fallrisk.training.notices import CompatibilityNote
 from fallrisk.training.site_settings import changed_settings, meaningful_settings
 
 # What a concept's states mean. Models that differ in these can be neither exchanged nor pooled.
-_DEFINING = ("states", "cuts", "computed")
+_DEFINING = ("states", "cuts", "lower_is_worse", "computed")
 _MOSTLY = 0.75
 
 
@@ -70,7 +70,7 @@ def _has_the_same_sources(metadata: ModelMetadata, site: Site) -> bool:
 
 
 def _other_meanings(metadata: ModelMetadata, site: Site) -> list[str]:
-    changed = _changed(metadata, site, "codes", "plausible", "unit")
+    changed = _changed(metadata, site, "codes", "plausible", "unit", "other_units")
     changed += [
         f"{name}, which is now left out"
         for name in site.settings.leave_out
@@ -80,6 +80,12 @@ def _other_meanings(metadata: ModelMetadata, site: Site) -> list[str]:
         f"{name}.scale.items"
         for name, was in metadata.graph.concepts.items()
         if (now := site.graph.concepts.get(name)) and _items(was) != _items(now)
+    ]
+    changed += [
+        f"{name}.{field}"
+        for name, was in metadata.graph.numbers.items()
+        for field in ("unit", "other_units", "plausible")
+        if getattr(was, field) != getattr(site.graph.numbers.get(name, was), field)
     ]
     changed += ["time_zone"] * (metadata.time_zone != site.zone)
     if not changed and metadata.map != map_lines(site):
@@ -201,5 +207,6 @@ def _codes(line: Line) -> tuple[str, ...]:
 
 def _values(line: Line) -> list[str]:
     """Values that the line matches: its text, the ends of its range, or a few for any."""
-    ends = [repr(end) for end in (line.value.low, line.value.high) if abs(end) < float("inf")]
+    finite = (end for end in (line.value.low, line.value.high) if abs(end) < float("inf"))
+    ends = [f"{end!r} {line.value.unit}".strip() for end in finite]
     return ends or ([line.value.text] if line.value.text else ["", "0", "1", "15", "25"])

@@ -80,6 +80,7 @@ def train(
         model = training.recalibrated(built, earlier, alerts)
     else:
         model = training.Trainer(built, fall_node=fall_node, prior=earlier).train(alerts)
+    model = training.with_baseline(model, built)
     return replace(model, about={**model.about, "checks": [remark.text for remark in remarks]})
 
 

@@ -1,5 +1,7 @@
 """Tiny hospitals, in which a faulty record must neither stop the run nor lower a risk unmarked."""
 
+import re
+
 import pandas as pd
 import pytest
 
@@ -27,10 +29,11 @@ def census(site_file, model_a):
         if damage:
             damage(site.path.parent)
         time = instant_of(site, day)
-        training = metadata_of(model_a).model_copy(update={"site": site.name, "usual": {}})
+        training = metadata_of(model_a).model_copy(update={"site": site.name, "baseline": None})
         taken = take_census(site, training, time, time)
         cautions = listed_by_row(taken.cautions, len(taken.trusted.table))
-        rows = pd.concat([taken.trusted.table.assign(caution=cautions), taken.unscored])
+        unscored = taken.unscored.assign(caution="")
+        rows = pd.concat([taken.trusted.table.assign(caution=cautions), unscored])
         rows = rows[rows["time"] == pd.Timestamp(time, unit="s", tz="UTC")]
         return rows.astype({"stay": "str"}).set_index("stay")
 
@@ -105,18 +108,23 @@ def test_a_record_of_a_second_tool_stops_nobody(census):
 
 
 def busy(row):
-    """Twenty patients a day from 1 to 5 March."""
-    return "".join(row.format(n=n, day=f"2015-03-0{n % 5 + 1}") for n in range(100))
+    """Twenty patients a day, for the three weeks to 5 March."""
+    days = pd.date_range(end="2015-03-05", periods=21).repeat(20)
+    return "".join(
+        row.format(n=n, day=day.date(), later=(day + pd.Timedelta(days=2)).date())
+        for n, day in enumerate(days)
+    )
 
 
 @pytest.mark.parametrize("day", ["2015-03-07", "2015-03-12"])
 def test_a_list_of_patients_stays_doubted_while_it_is_frozen(census, day):
-    stays = STAYS + OTHER + busy("t{n},q{n},{day} 12:00,,A\n")
+    rows = busy("t{n},q{n},{day} 12:00,{later} 12:00,A\n")
+    stays = STAYS + OTHER + re.sub(r"2015-03-0[67] 12:00", "", rows)
     assert census(stays=stays, day=day)["caution"].str.contains("list of patients").all()
 
 
 def test_transfers_that_stop_are_not_read_as_no_transfer(census):
-    stays = STAYS + OTHER + busy("t{n},q{n},2015-02-01 12:00,,A\n")
+    stays = STAYS + OTHER + busy("t{n},q{n},2015-02-13 06:00,,A\n")
     moves = MOVES + busy("t{n},{day} 12:00,B\n")
     sound, frozen = (census(stays=stays, transfers=moves, day=f"2015-03-0{d}") for d in (6, 9))
     assert not sound["caution"].str.contains("transfers").any()
@@ -126,8 +134,8 @@ def test_transfers_that_stop_are_not_read_as_no_transfer(census):
 
 @pytest.mark.parametrize(("last_dose", "sedated"), [("06 18:30", "no"), ("06 07:00", "-")])
 def test_a_feed_that_stops_by_day_marks_the_evenings_admission(census, last_dose, sedated):
-    hours = pd.date_range("2015-03-01 06:30", f"2015-03-{last_dose}", freq="h")
-    others = "".join(f"t{n},q{n},2015-03-01 06:00,,A\n" for n in range(10))
+    hours = pd.date_range("2015-02-20 06:30", f"2015-03-{last_dose}", freq="h")
+    others = "".join(f"t{n},q{n},2015-02-20 06:00,,A\n" for n in range(10))
     rows = census(
         {"schedule": {"after_admission": "2h"}, "events": {"notes": {"covers": {"stays": "all"}}}},
         day="2015-03-06 19:10",
@@ -216,8 +224,8 @@ def test_a_source_of_records_with_only_a_header_proves_nothing(census):
     [
         (b"s2,p2,2015-03-01 06:00,,\xc4\n", ["s1", "s2"], ["s2"]),
         (b's2,p2,2015-03-01 06:00,,"A\n', ["s1", "s2"], ["s2"]),
-        (b"s\xb02,p2,2015-03-01 06:00,,A\n", ["s1"], ["s1"]),
-        (b"s2,p2,2015-03-01 06:00\n", ["s1"], ["s1"]),
+        (b"s\xb02,p2,2015-03-01 06:00,,A\n", ["s1", "s2"], ["s1"]),
+        (b"s2,p2,2015-03-01 06:00\n", ["s1", "s2"], ["s1"]),
     ],
 )
 def test_a_damaged_stay_is_listed_or_else_everyone_is_told(damaged, row, listed, whose):

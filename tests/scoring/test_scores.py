@@ -80,7 +80,7 @@ def test_a_time_without_records_is_refused_not_scored_low(hospitals, model_a, at
         (('"07:00"', "19:00"), "another schedule"),
         (("", "concepts: {age: {cuts: [40, 60, 70]}}"), r"another age\.cuts"),
         (("Asia/Seoul", "UTC"), "time_zone"),
-        (("system: ICD-10", ""), "which no source now gives"),
+        (("system: ICD-10", ""), "events.diagnoses: system"),
         (("", "concepts: {hendrich: {scale: {items: {new: [0, 1]}}}}"), r"hendrich\.scale"),
     ],
 )

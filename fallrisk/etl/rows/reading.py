@@ -12,6 +12,7 @@ from fallrisk.etl.notices import TableNote
 from fallrisk.etl.rows.account import Account
 from fallrisk.etl.rows.cells import Rows
 from fallrisk.etl.rows.source import Source
+from fallrisk.etl.sources import STANDING
 from fallrisk.tables import (
     DateFormat,
     FormatEvidence,
@@ -79,6 +80,9 @@ def _check_whole_table(
         account.note(TableNote.FILTERED())
     keep = {} if source.is_filtered and source.scope.is_short else source.table.keep
     is_emptied = any(part.rows for part in parts) and not any(part.wanted for part in parts)
+    if source.kind == "fall reports" and source.table.view:
+        # An export's records of a fall may all deny it, so only a code that matches nothing stops.
+        is_emptied &= not all(any(p.keep_cells[n] for p in parts) for n in keep if n != STANDING)
     # A day's extract may rightly have no such row. A feed that should have is found to be silent.
     if keep and is_emptied and not source.scope.skip_bad_rows:
         raise InputError(
