@@ -7,7 +7,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from fallrisk.checking import data_quality, leaks, mapping
+from fallrisk.checking import data_quality, leaks
 from fallrisk.checking.entries import entries_of
 from fallrisk.checking.exposure import Exposure, exposure
 from fallrisk.checking.notices import REVIEWED, SERIOUS, WARNING, Finding
@@ -38,7 +38,6 @@ class CheckedWindows(Windows):
     def findings(self) -> list[Finding]:
         found = [*leaks.code_findings(self.suspects), *leaks.concept_findings(self)]
         found += [*self.lost_falls, *data_quality.set_aside(self.account)]
-        found += mapping.unconnected(self)
         doubts = (notice for notice in self.notices if notice.kind in DOUBTFUL_RECORDS)
         return found + [Finding(WARNING, "reading", notice) for notice in doubts]
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from fallrisk.checking.entries import Entries, Hashes, by_item, items
 from fallrisk.checking.notices import NOTE, SERIOUS, WARNING, Finding, Problem, by_share
-from fallrisk.concept_maps import FALL, Miss
+from fallrisk.concept_maps import Miss
 from fallrisk.etl import Windows
 from fallrisk.privacy import is_shareable
 
@@ -30,17 +30,6 @@ def coverage_findings(windows: Windows, covered: pd.DataFrame) -> Iterator[Findi
     if missing := [name for name in read if name in never]:
         notice = Problem.NEVER_KNOWN(count=len(missing), total=len(read), names=missing)
         yield Finding(WARNING if 2 * len(missing) > len(read) else NOTE, "coverage", notice)
-
-
-def unconnected(windows: Windows) -> Iterator[Finding]:
-    """The recorded concepts that no path of arcs, in either direction, joins to the fall."""
-    graph, joined, size = windows.site.graph, {FALL}, 0
-    while size < (size := len(joined)):
-        for arc in graph.arcs:
-            if arc.parent in joined or arc.child in joined:
-                joined |= {arc.parent, arc.child}
-    if names := [n for n in graph.concepts if n not in joined and windows.table[n].count()]:
-        yield Finding(WARNING, "graph", Problem.UNCONNECTED(names=names))
 
 
 def common_items(entries: Entries) -> Hashes:

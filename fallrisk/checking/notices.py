@@ -131,10 +131,6 @@ class Problem(Kind):
         _SOME + "cannot be placed in any stay, so risks would be too low: correct their ids and "
         "times, or set `other_stays: yes` if they are not of these patients."
     )
-    UNCONNECTED = (
-        "No arcs join {names:60} to the fall, so the recorded state cannot affect a risk: add "
-        "`arcs`."
-    )
     READING = "{notice}"  # it names its own source
 
 

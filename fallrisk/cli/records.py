@@ -118,7 +118,11 @@ def _summarise(findings: pd.DataFrame) -> None:
     if reviewed:
         say(f"  Serious, and named as reviewed in the site file: {reviewed:,}.")
     for finding in findings.head(_MOST_SHOWN).to_dict("records"):
-        source = f" in {finding['source']}" if finding["source"] else ""
+        source = (
+            f" in {finding['source']}"
+            if finding["source"] and finding["topic"] != "reading"
+            else ""
+        )
         say(f"  {finding['severity'].capitalize()}{source}: {finding['message']}")
         if finding["severity"] == checking.SERIOUS and finding["name"]:
             say(f"    If you find it harmless, list {finding['name']!r} under `reviewed`.")

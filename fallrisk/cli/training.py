@@ -29,7 +29,6 @@ ReportOut = Annotated[
     Option("--out", "-o", metavar="DIR", help="The folder to write to, or an .html file alone."),
 ]
 MinPatients = Annotated[int, Option(metavar="N", help="Hide what rests on fewer patients.")]
-_OWN_TOPICS = ("leaks", "graph")
 
 
 def train(
@@ -55,9 +54,9 @@ def train(
         )
     learned = training.metadata_of(model)
     note([*built.notes, *learned.notes])
-    # What reading found is among the notes, with its counts.
+    # What reading found is among those notes already.
     remarks = checking.remarks(checking.refuse_unfit_windows(built))
-    note(one.text for one in remarks if one.severity != checking.NOTE and one.topic in _OWN_TOPICS)
+    note(one.text for one in remarks if one.severity != checking.NOTE and one.topic != "reading")
     say(f"{learned.site}, {learned.first_day} to {learned.last_day}. Fall node: {learned.basis}.")
     say_threshold(learned)
     if recalibrate:

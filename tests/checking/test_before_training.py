@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from random import Random
 
 import pandas as pd
 import pytest
@@ -11,6 +12,8 @@ import fallrisk
 from fallrisk.etl import build_windows
 from fallrisk.etl.records import site_records
 from fallrisk.training import metadata_of
+from tests.etl.hospitals import Maker, write_site
+from tests.etl.naive import SOURCES
 
 QUICK = fallrisk.Design(folds=2, resamples=100, quick=True)
 REVIEWED = "a code in notes is too common just before falls. The site has reviewed this."
@@ -90,11 +93,14 @@ def test_an_empty_cohort_is_explained(hospital):
         fallrisk.train(hospital.write(cohort={"min_age": 99}))
 
 
-def test_a_concept_with_no_arcs_is_pointed_out(hospital, run):
-    lone = {"label": "Lone", "group": "assessment", "definition": "-", "states": ["no", "yes"]}
-    lone |= {"time": {"rule": "any", "holds": "1d", "absent": "no"}, "prior": {"shares": [0.5] * 2}}
-    hospital.add("LONE", hospital.notes[::9])
-    site = hospital.write(concepts={"lone": lone})
-    with site.with_name("map.csv").open("a") as lines:
-        lines.write("notes,LONE,lone\n")
-    assert "No arcs join lone to the fall" in run("train", site, "-o", "m.model")[2]
+@pytest.mark.parametrize("seed", range(8))
+def test_tiny_and_empty_sources_are_tested_without_a_stop(seed, tmp_path):
+    random = Random(seed)
+    hospital = Maker(random).hospital()
+    for source in SOURCES:
+        hospital[source] = hospital[source][: random.choice([0, 1, 3, 100])]
+        for row in hospital[source][:1]:
+            row |= {"stay": hospital["stays"][0]["stay"], "status": "done"}
+    windows = fallrisk.windows(write_site(hospital, tmp_path))
+    assert windows.suspects.empty
+    assert all(one.severity == "note" for one in windows.findings if one.topic == "leaks")
