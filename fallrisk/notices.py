@@ -14,6 +14,10 @@ from fallrisk.errors import listing
 from fallrisk.privacy import is_small_count
 
 
+class Routine(str):
+    """The wording of what is worth keeping in the account, and calls for nobody to act."""
+
+
 class Kind(Enum):
     """A member's value is its wording. Calling a member makes a notice of that kind."""
 
@@ -28,6 +32,10 @@ class Notice:
     source: str = ""
     count: int | None = None  # of rows, windows or patients, so a small one may have to be hidden
     details: tuple[tuple[str, object], ...] = ()
+
+    @property
+    def is_routine(self) -> bool:
+        return isinstance(self.kind.value, Routine)
 
     def words(self, min_patients: int = 1) -> str:
         count = self.count or 0

@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, settings
 import fallrisk
 from fallrisk.cli import main
 from fallrisk.cluster import local_cluster
+from fallrisk.workflows import training_windows
 
 settings.register_profile(
     "seeded",
@@ -32,9 +33,9 @@ def shared():
 
 @pytest.fixture(scope="session")
 def hospitals(tmp_path_factory):
-    """The windows of two small synthetic hospitals."""
+    """The windows of two small synthetic hospitals, which need not be read again to train."""
     sites = fallrisk.write_demo(tmp_path_factory.mktemp("hospitals"), scale=0.15)
-    return [fallrisk.windows(site) for site in sites]
+    return [training_windows(site) for site in sites]
 
 
 @pytest.fixture(scope="session")

@@ -90,7 +90,7 @@ def _check_log(log: Path, site: Path) -> fallrisk.Site | Path:
 
 
 def _report(scores: fallrisk.Scores, event: Log) -> None:
-    note(scores.notes)
+    note(text for text in scores.notes if text not in scores.routine)
     for feed in scores.feeds:
         event("feed", **feed)
     for caution, count in scores.cautions.items():

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Exit, Option
 
 import fallrisk
-from fallrisk import checking, etl, onboarding, tables, workflows
+from fallrisk import checking, onboarding, tables, workflows
 from fallrisk.cli.arguments import At, FolderOut, OptionalTableOut, Scheduler, SiteFile, SiteFiles
 from fallrisk.cli.terminal import NEEDS_A_LOOK, note, say, show, show_or_write, write
 from fallrisk.errors import InputError, suggestion
@@ -139,7 +139,7 @@ def windows(site: SiteFile, out: FolderOut, scheduler: Scheduler = None) -> None
     names = "windows.parquet", "account.csv", "concepts.csv", "unmapped.csv"
     tables.declare_files(outputs=[out / name for name in names])
     with fallrisk.on_cluster(scheduler):
-        built = etl.build_windows(workflows.as_site(loaded))  # with no tests for leaks
+        built = fallrisk.windows(loaded)
     contents = built.table, built.account, built.concepts, built.unmapped
     for name, table in zip(names, contents, strict=True):
         tables.write_table(table, out / name, private=name in ("windows.parquet", "unmapped.csv"))

@@ -48,16 +48,16 @@ def train(
     fallrisk.bn.check_model_path(out)
     alerts = fallrisk.AlertRule(budget, sensitivity)
     with fallrisk.on_cluster(scheduler):
-        built = workflows.checked_windows(site)
+        built = workflows.training_windows(site)
         model = fallrisk.train(
             built, fall_node=fall_node, prior=prior, recalibrate=recalibrate, alerts=alerts
         )
     learned = training.metadata_of(model)
-    note([*built.notes, *learned.notes])
+    note([*(str(one) for one in built.notices if not one.is_routine), *learned.notes])
     # What reading found is among those notes already.
     remarks = checking.remarks(checking.refuse_unfit_windows(built))
     note(one.text for one in remarks if one.severity != checking.NOTE and one.topic != "reading")
-    say(f"{learned.site}, {learned.first_day} to {learned.last_day}. Fall node: {learned.basis}.")
+    say(f"{learned.site}, {learned.first_day} to {learned.last_day}. Basis: {learned.basis}.")
     say_threshold(learned)
     if recalibrate:
         save(model, out)

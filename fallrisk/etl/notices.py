@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from fallrisk.notices import Kind
+from fallrisk.notices import Kind, Routine
 
 
 class RowFault(StrEnum):
@@ -16,15 +16,15 @@ class RowFault(StrEnum):
 
 
 class TableNote(Kind):
-    FILTERED = "The database was asked only for rows that bear on these days."
-    EMPTY_ROWS = "{source}: empty rows skipped: {count}."
+    FILTERED = Routine("The database was asked only for rows that bear on these days.")
+    EMPTY_ROWS = Routine("{source}: empty rows skipped: {count}.")
     FAULTY_ROW = "{where} is faulty: see `fallrisk check`."
     KEEP_UNMATCHED = "{source}: no {column} is {values}."
-    EMPTY_TIMES = "{source}: empty `{role}` times, taken as on time: {count}."
-    CLOCK_CHANGE = (
+    EMPTY_TIMES = Routine("{source}: empty `{role}` times, taken as on time: {count}.")
+    CLOCK_CHANGE = Routine(
         "{source}: `{role}` times at a change of the clocks, taken as the later: {count}."
     )
-    DATES_ONLY = "{source}: `{role}` cells with only a date: {count}."
+    DATES_ONLY = Routine("{source}: `{role}` cells with only a date: {count}.")
     MANY_MIDNIGHTS = (
         "{source}: `{role}` cells at midnight, taken as true times because another time of day is "
         "nearly as common. If they stand for dates, export them without a time: {count}."
@@ -32,12 +32,14 @@ class TableNote(Kind):
 
 
 class RecordNote(Kind):
-    OPEN_STAYS = "{source}: stays with no discharge, taken as still open: {count}."
+    OPEN_STAYS = Routine("{source}: stays with no discharge, taken as still open: {count}.")
     NEVER_CLOSED = (
         "{source}: stays with no discharge and no record for weeks, whose days after their last "
         "record are left out. Export their discharges: {count}."
     )
-    MASKED_AGES = "{source}: ages that are masked, taken as the least they could be: {count}."
+    MASKED_AGES = Routine(
+        "{source}: ages that are masked, taken as the least they could be: {count}."
+    )
     UNUSABLE_AGES = (
         "{source}: ages or birth dates that cannot be true, so the age is unknown: {count}."
     )
@@ -46,7 +48,7 @@ class RecordNote(Kind):
         "{source}: fall reports that cannot be placed in any stay, so that risks may be too low. "
         "Check their ids and times: {count}."
     )
-    EMPTY_STOPS = "{source}: empty stops, taken as still running: {count}."
+    EMPTY_STOPS = Routine("{source}: empty stops, taken as still running: {count}.")
     OUTSIDE_STAY = (
         "{source}: most records are timed outside their stay; check `time` and `dates`: {count}."
     )
@@ -58,7 +60,7 @@ class RecordNote(Kind):
         "has. If a spreadsheet dropped zeros, set `code_width`. If the codes differ, give the "
         "first a line of its own."
     )
-    CANDIDATES = (
+    CANDIDATES = Routine(
         "{source}: codes that the map does not read, and the model may learn from: {count}."
     )
     UNUSED_WARDS = "{source}.wards: no patient was on {names}."
@@ -67,7 +69,8 @@ class RecordNote(Kind):
 
 class WindowNote(Kind):
     SILENT = "{source}: windows in which it was silent, so its concepts are missing: {count}."
-    DATED_FALLS = "falls: falls with only a date, put at the start of that day: {count}."
+    SELDOM_SILENT = Routine("{source}: windows in which it was silent, which are few: {count}.")
+    DATED_FALLS = Routine("falls: falls with only a date, put at the start of that day: {count}.")
     NEVER_RECORDED = (
         "No record mentions {names:999}, which therefore read as absent. Map their codes, or list "
         "under `leave_out` those that are not collected."

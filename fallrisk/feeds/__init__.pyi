@@ -10,4 +10,5 @@ from .learning import (
     OWN_PAST as OWN_PAST,
     baseline_of_own_past as baseline_of_own_past,
     baseline_of_training as baseline_of_training,
+    training_arrivals as training_arrivals,
 )

@@ -1,7 +1,6 @@
 """What is usual at a site, from a model's training days or else from the site's own past."""
 
-from collections.abc import Collection, Mapping
-from functools import partial
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -9,11 +8,9 @@ import pandas as pd
 from fallrisk.arrays import Bools, Floats, Ints
 from fallrisk.clocks import DAY, as_local, clock_reading, instants, seconds
 from fallrisk.concept_maps import FALL, History
-from fallrisk.etl import Windows
-from fallrisk.etl.records import SiteRecords, read_and_summarise
-from fallrisk.etl.rows import Scope
+from fallrisk.etl.records import EventRows, SiteRecords
 from fallrisk.etl.windows import Features, exclusions, prediction_times, scheduled_times
-from fallrisk.feeds.arrivals import Arrivals, Code, arrivals_in, arrivals_of
+from fallrisk.feeds.arrivals import Arrivals, Code, PartArrivals, arrivals_in, arrivals_of
 from fallrisk.feeds.baseline import (
     LONGEST_GAP,
     Baseline,
@@ -28,7 +25,7 @@ from fallrisk.feeds.limits import TOLERANCE, Counts, Limits, usual_limits
 from fallrisk.feeds.series import Beds, LastDay, Tally, members
 from fallrisk.tables import categorical
 
-TRAINING_SPAN, OWN_PAST = 364 * DAY, 91 * DAY
+_TRAINING_SPAN, OWN_PAST = 364 * DAY, 91 * DAY
 _WEEK = 7 * DAY
 # The weeks at one end of the span that settle what is usual, if it changed along the way.
 _ANCHOR, _REFERENCE = 2 * _WEEK, 4 * _WEEK
@@ -41,14 +38,22 @@ _CENSUS_SWING, _MORE_BLANKS = 1.2, 0.08
 _MARKED_FOR_A_GAP, _SHORTEST_GAP = 0.004, 18 * HOUR
 
 
-def baseline_of_training(windows: Windows, used: Collection[str]) -> Baseline | None:
+def training_arrivals(records: SiteRecords, events: EventRows) -> PartArrivals:
+    """What `baseline_of_training` needs of each part of a source."""
+    last = min(records.stays.scope.last, records.last_movement)
+    return arrivals_in(last - _TRAINING_SPAN - 2 * LONGEST_GAP, last + DAY, records, events)
+
+
+def baseline_of_training(
+    records: SiteRecords,
+    parts: Mapping[str, Sequence[PartArrivals]],
+    table: pd.DataFrame,
+    used: Collection[str],
+) -> Baseline | None:
     """From the last year of windows. A practice that changed is taken as it was at the end."""
-    site, time = windows.site, instants(windows.table["time"])
-    span = min(TRAINING_SPAN, _MOST_TIMES * seconds(site.settings.schedule.stride))
-    scope = Scope(int(time.max()) - span, int(time.max()), past=DAY)
-    summary = partial(arrivals_in, scope.first - LONGEST_GAP, scope.last)
-    records, parts = read_and_summarise(site, scope, summary)
-    table = windows.table[time > scope.first]
+    last, time = min(records.stays.scope.last, records.last_movement), instants(table["time"])
+    span = min(_TRAINING_SPAN, _MOST_TIMES * seconds(records.site.settings.schedule.stride))
+    table = table[(time > last - span) & (time <= last)]
     table = table.assign(stay=table["stay"].cat.set_categories(records.stays.ids))
     beds = Beds(records, arrivals_of(records.feeds, parts, used), table)
     return _learned(beds, used, goes_by_the_end=True)

@@ -1,6 +1,6 @@
 """What scoring gives: a table of scores, and a run of them for each prediction time."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Self
 
@@ -91,6 +91,7 @@ class Scores:
     threshold: float | None = None
     has_protocol: bool = False
     notes: Sequence[str] = ()
+    routine: Collection[str] = ()  # those of the notes that call for nobody to act
     cautions: Mapping[Notice, int] = field(default_factory=dict)  # and how many scores have each
     outcome: OutcomeName = field(default_factory=OutcomeName)
     # Once it is stored: each run's id and whether it was new, and the feeds at the last time.

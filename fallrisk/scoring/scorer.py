@@ -84,9 +84,9 @@ class ScoredPeriod:
         deployment, windows = self._deployment, self._census.windows
         notices = (
             *deployment.notices,
-            *deployment.model.notes,
             *self._census.notices,
             *mismatches(deployment.metadata, windows),
+            *windows.notices,
         )
         counts = Counter({caution: int(rows.sum()) for caution, rows in self._cautions.items()})
         counts.update(self._unscored["caution"].dropna())
@@ -95,7 +95,8 @@ class ScoredPeriod:
             deployment.site.name,
             deployment.metadata.threshold,
             has_protocol=bool(deployment.protocol.protocol),
-            notes=(*map(str, notices), *windows.notes),
+            notes=(*deployment.model.notes, *map(str, notices)),
+            routine={str(notice) for notice in notices if notice.is_routine},
             cautions=dict((+counts).most_common()),
             outcome=deployment.metadata.outcome,
         )

@@ -20,7 +20,6 @@ from .metadata import (
     ModelMetadata as ModelMetadata,
     map_lines as map_lines,
     metadata_of as metadata_of,
-    with_baseline as with_baseline,
 )
 from .recalibration import Recalibrator as Recalibrator
 from .sharing import pool_sites as pool_sites, share_site as share_site

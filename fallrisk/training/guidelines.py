@@ -1,5 +1,6 @@
 """The guideline graph at a site: the concepts that its windows support, and their prior."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +24,9 @@ class Collected(NamedTuple):
     notices: list[Notice]
 
 
-def collected(graph: ConceptGraph, table: pd.DataFrame) -> Collected:
+def collected(
+    graph: ConceptGraph, table: pd.DataFrame, left_out: Collection[str] = ()
+) -> Collected:
     """The part of the graph that these windows say something about.
 
     The rest is left out, not kept as hidden nodes. EM would give those a meaning of its own, which
@@ -44,7 +47,7 @@ def collected(graph: ConceptGraph, table: pd.DataFrame) -> Collected:
             constant.append(name)
     one_sided += [name for name, origin in graph.histories.items() if origin in one_sided]
     found = {
-        TrainingNote.NEVER_OBSERVED: never,
+        TrainingNote.NEVER_OBSERVED: [n for n in never if n not in (*graph.histories, *left_out)],
         TrainingNote.ONLY_WHEN_ABNORMAL: one_sided,
         TrainingNote.BY_EXCEPTION: by_exception,
         TrainingNote.CONSTANT: constant,

@@ -16,7 +16,7 @@ from fallrisk.errors import InputError, listing
 from fallrisk.etl import Site, Windows
 from fallrisk.etl.site import Cohort, OutcomeName, Schedule
 from fallrisk.etl.windows import CHANGE, HIGHEST, LATEST, LOWEST
-from fallrisk.feeds import Baseline, baseline_of_training
+from fallrisk.feeds import Baseline
 from fallrisk.notices import Notice
 from fallrisk.training.site_settings import meaningful_settings
 from fallrisk.training.thresholds import AlertRule
@@ -145,14 +145,6 @@ def _group(own: Input, graph: ConceptGraph) -> str:
     if own.measurement not in {*graph.concepts, *graph.numbers}:
         return UNREVIEWED
     return CHARTING if own.statistic == CHARTED else NUMBERS
-
-
-def with_baseline(model: Model, windows: Windows) -> Model:
-    """The model with what is usual in the records that these windows were built from."""
-    metadata = metadata_of(model)
-    baseline = baseline_of_training(windows, metadata.subjects)
-    about = metadata.model_copy(update={"baseline": baseline}).model_dump(mode="json")
-    return replace(model, about=about)
 
 
 def source_of(windows: Windows) -> Source:

@@ -1,11 +1,12 @@
 """What training a model, or taking it to a site, may have to report, and its wording."""
 
-from fallrisk.notices import Kind
+from fallrisk.notices import Kind, Routine
 
 
 class TrainingNote(Kind):
     NEVER_OBSERVED = (
-        "Never observed, so their tables are not established by local data; left out: {names:60}."
+        "Never observed, so their tables are not established by local data, and they are left "
+        "out. Map their codes, or list them under `leave_out`: {names:60}."
     )
     ONLY_WHEN_ABNORMAL = (
         "Recorded only when abnormal, so a blank would be taken for abnormal; left out. Map the "
@@ -25,10 +26,12 @@ class TrainingNote(Kind):
 
 class CompatibilityNote(Kind):
     OTHER_SITE = "The model was trained at {source}. Validate it here before use."
-    NEW_MAP_LINES = "The map has new lines since the model was trained."
+    NEW_MAP_LINES = Routine("The map has new lines since the model was trained.")
     OTHER_COHORT = "The model was trained on another `cohort`. Validate it on any new patients."
     NOT_RECORDED = "In the model from {source} but missing in every window here: {names:60}."
-    NOT_MODELLED = "Recorded here but not in the model from {source}, so ignored: {names:60}."
+    NOT_MODELLED = Routine(
+        "Recorded here but not in the model from {source}, so ignored: {names:60}."
+    )
 
 
 class HistoryNote(Kind):

@@ -30,7 +30,8 @@ class Trainer:
     ) -> None:
         site = windows.site
         self._windows, self._logistic = windows, fall_node == "logistic"
-        self._graph, self._by_exception, self._notices = collected(site.graph, windows.table)
+        found = collected(site.graph, windows.table, site.settings.leave_out)
+        self._graph, self._by_exception, self._notices = found
         _refuse_unlearnable(windows, len(self._graph.concepts))
         days = site.settings.schedule.length / timedelta(days=1)
         self._priors = [guideline_prior(self._graph, days)]

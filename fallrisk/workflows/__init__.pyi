@@ -22,10 +22,10 @@ from .scoring import (
     write_scores as write_scores,
 )
 from .training import (
-    checked_windows as checked_windows,
     pool as pool,
     share as share,
     train as train,
+    training_windows as training_windows,
     windows as windows,
 )
 from .validation import evaluate as evaluate, validate as validate

@@ -10,7 +10,7 @@ from fallrisk.scoring.monitoring import FEWEST_TO_RECALIBRATE, Monitoring, in_us
 from fallrisk.training import AlertRule, days_per_window, metadata_of
 from fallrisk.workflows.inputs import AnySite, as_site
 from fallrisk.workflows.scoring import store_of
-from fallrisk.workflows.training import AnyModel, as_model, train, windows
+from fallrisk.workflows.training import AnyModel, as_model, train, training_windows
 
 
 def monitor(site: AnySite) -> Monitoring:
@@ -33,7 +33,8 @@ def update(
     site = as_site(site)
     old = as_model(model) if model else in_use(site, store_of(site))[1]
     training, period = metadata_of(old), _later_days(site, old, since)
-    later = windows(replace(site, settings=site.settings.model_copy(update={"period": period})))
+    site = replace(site, settings=site.settings.model_copy(update={"period": period}))
+    later = training_windows(site.with_units(training.units))
     if recalibrate and (falls := (later.table["falls"] > 0).sum()) < FEWEST_TO_RECALIBRATE:
         raise InputError(
             f"{site.path}: recalibrating needs {FEWEST_TO_RECALIBRATE} falls, and {period.start} "

@@ -2,35 +2,48 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields, replace
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from fallrisk import bn, checking, training
+from fallrisk import bn, checking, feeds, training
+from fallrisk.cluster import current_client
 from fallrisk.errors import InputError
-from fallrisk.etl import Windows
-from fallrisk.etl.records import EventRows, SiteRecords
+from fallrisk.etl import Windows, build_windows
+from fallrisk.etl.records import EventRows, SiteRecords, read_and_summarise
+from fallrisk.etl.rows import period_of
 from fallrisk.etl.windows import build_and_summarise
 from fallrisk.privacy import MIN_PATIENTS
-from fallrisk.progress import announce, within
+from fallrisk.progress import within
 from fallrisk.workflows.inputs import AnySite, as_site
 
 AnyModel = str | Path | bn.Model
+Summary = TypeVar("Summary")
 
 
 def as_model(model: AnyModel) -> bn.Model:
     return model if isinstance(model, bn.Model) else bn.load(model)
 
 
-class _PartSummary(NamedTuple):
-    """All that training needs of a part's raw rows, which are read only once."""
+@dataclass(frozen=True, kw_only=True)
+class TrainingWindows(checking.CheckedWindows):
+    """With all else that training needs of the records, so that they are read only once."""
 
+    records: SiteRecords = field(repr=False)
+    arrivals: dict[str, list[feeds.PartArrivals]] = field(repr=False)
+
+
+class _PartSummary(NamedTuple):
     leaks: checking.Exposure | None
+    arrivals: feeds.PartArrivals
 
 
 def _summarise(records: SiteRecords, events: EventRows) -> _PartSummary:
-    return _PartSummary(leaks=checking.summary_for_leaks(records, events))
+    return _PartSummary(
+        checking.summary_for_leaks(records, events), feeds.training_arrivals(records, events)
+    )
 
 
 def windows(site: AnySite, *, published: bool = False) -> Windows:
@@ -38,22 +51,49 @@ def windows(site: AnySite, *, published: bool = False) -> Windows:
 
     `published` adds the windows of the published study's protocol, for comparison.
     """
-    return checked_windows(site, published=published)
-
-
-def checked_windows(site: AnySite, *, published: bool = False) -> checking.CheckedWindows:
-    """The one reading of a site's records, for its windows and for all that training checks."""
-    if isinstance(site, checking.CheckedWindows) and (site.published is not None or not published):
+    if isinstance(site, Windows) and (site.published is not None or not published):
         return site
     loaded = as_site(site)
     with within(loaded.name):
-        built, records, summaries = build_and_summarise(loaded, _summarise, published=published)
-        parts = [part for of_source in summaries.values() for part in of_source]
-        announce("Checking for leaks")
-        # Windows that were built elsewhere are kept, though their records had to be read again.
-        if isinstance(site, Windows) and (site.published is not None or not published):
-            built = site
-        return checking.checked(built, records, [part.leaks for part in parts])
+        return build_windows(loaded, published=published)
+
+
+def checked_windows(site: AnySite, *, published: bool = False) -> checking.CheckedWindows:
+    """A site's windows, with the tests for leaks."""
+    is_built = isinstance(site, Windows) and (site.published is not None or not published)
+    if is_built and isinstance(site, checking.CheckedWindows):
+        return site
+    built, records, parts = _read(site, checking.summary_for_leaks, published=published)
+    return checking.checked(built, records, chain(*parts.values()))
+
+
+def training_windows(site: AnySite) -> TrainingWindows:
+    """As `checked_windows`, and with what shows how the site's feeds usually look."""
+    if isinstance(site, TrainingWindows):
+        return site
+    built, records, parts = _read(site, _summarise)
+    checked = checking.checked(built, records, (part.leaks for part in chain(*parts.values())))
+    arrivals = {name: [part.arrivals for part in own] for name, own in parts.items()}
+    if current_client():  # the findings stayed on the workers
+        records, arrivals = read_and_summarise(
+            built.site, period_of(built.site), feeds.training_arrivals
+        )
+    return TrainingWindows(**vars(checked), records=records, arrivals=arrivals)
+
+
+def _read(
+    site: AnySite,
+    summarise: Callable[[SiteRecords, EventRows], Summary],
+    *,
+    published: bool = False,
+) -> tuple[Windows, SiteRecords, dict[str, list[Summary]]]:
+    """Windows that are built already are kept, though their records must be read again."""
+    loaded = as_site(site)
+    with within(loaded.name):
+        if not isinstance(site, Windows) or (published and site.published is None):
+            return build_and_summarise(loaded, summarise, published=published)
+        plain = Windows(**{one.name: getattr(site, one.name) for one in fields(Windows)})
+        return plain, *read_and_summarise(loaded, period_of(loaded), summarise)
 
 
 def train(
@@ -74,14 +114,18 @@ def train(
     earlier, alerts = as_model(prior) if prior else None, alerts or training.AlertRule()
     if recalibrate and not earlier:
         raise InputError("To recalibrate, give the other site's model as the prior.")
-    built = checked_windows(site)
+    built = training_windows(site)
     remarks = checking.remarks(checking.refuse_unfit_windows(built))
     if earlier and recalibrate:
         model = training.recalibrated(built, earlier, alerts)
     else:
         model = training.Trainer(built, fall_node=fall_node, prior=earlier).train(alerts)
-    model = training.with_baseline(model, built)
-    return replace(model, about={**model.about, "checks": [remark.text for remark in remarks]})
+    metadata = training.metadata_of(model)
+    metadata.checks = [remark.text for remark in remarks]
+    metadata.baseline = feeds.baseline_of_training(
+        built.records, built.arrivals, built.table, metadata.subjects
+    )
+    return replace(model, about=metadata.model_dump(mode="json"))
 
 
 def share(model: AnyModel, min_patients: int = MIN_PATIENTS) -> bn.Model:

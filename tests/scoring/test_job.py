@@ -15,6 +15,7 @@ from fallrisk.scoring.requested_time import instant_of
 from fallrisk.scoring.run import listed_by_row
 from fallrisk.synthetic import write_hospital
 from fallrisk.training.metadata import metadata_of
+from fallrisk.workflows import training_windows
 from fallrisk.workflows.scoring import store_of
 from tests.sites import edited
 
@@ -25,7 +26,7 @@ DRUGS = ["benzodiazepine", "opioid", "diuretic"]
 @pytest.fixture(scope="module")
 def large(tmp_path_factory):
     """Hospital A with about 200 beds, among which a thin feed can be told from chance."""
-    windows = fallrisk.windows(write_hospital("a", tmp_path_factory.mktemp("a"), scale=0.6))
+    windows = training_windows(write_hospital("a", tmp_path_factory.mktemp("a"), scale=0.6))
     return windows, fallrisk.train(windows)
 
 
@@ -258,3 +259,9 @@ def test_the_log_is_strict_json_on_a_day_with_nothing_to_compare(hospitals, mode
     lines = Path("job.log").read_text().splitlines()
     events = [json.loads(line, parse_constant=pytest.fail) for line in lines]
     assert None in [event["expected"] for event in events if event["event"] == "feed"]
+
+
+def test_a_clean_day_prints_no_routine_note_and_the_store_keeps_them(large, site, run):
+    bn.save(large[1], "a.model")
+    assert run("score", site, "a.model", "--at", DAY)[::2] == (0, "")
+    assert "The database was asked only" in str(store_of(fallrisk.load_site(site)).load(1).notes)

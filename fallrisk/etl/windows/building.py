@@ -35,6 +35,8 @@ from fallrisk.notices import Notice
 from fallrisk.progress import announce
 from fallrisk.tables import categorical
 
+_FEW = 0.001  # of the windows, such as those of an extract's first morning
+
 
 @dataclass(frozen=True)
 class Windows:
@@ -162,7 +164,9 @@ def _account_for_feeds(records: SiteRecords, times: PredictionTimes, used_rows: 
     for part, rows in zip(parts, used_rows, strict=True):
         part.dispositions.keep_only(rows, "it counts at no prediction time")
     for feed in records.feeds:
-        records.account.note(WindowNote.SILENT(feed.name, feed.is_silent(times.time).sum()))
+        silent = feed.is_silent(times.time).sum()
+        kind = WindowNote.SILENT if silent > _FEW * len(times) else WindowNote.SELDOM_SILENT
+        records.account.note(kind(feed.name, silent))
 
 
 def _eligible(
