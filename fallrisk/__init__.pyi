@@ -2,6 +2,7 @@ from . import bn as bn, profiling as profiling, regression as regression
 from .checking import Checks as Checks
 from .cluster import on_cluster as on_cluster
 from .concept_maps import ConceptGraph as ConceptGraph, guideline_graph as guideline_graph
+from .confidential import PublicError as PublicError
 from .errors import (
     FailedCheckError as FailedCheckError,
     InputError as InputError,

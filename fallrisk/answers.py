@@ -37,6 +37,12 @@ AFFIRMATIONS = YES + _words(
     # Yes, Present, Positive and Detected.
     loinc="LA33-6; LA9633-4; LA6576-8; LA11882-0",
 )
+# These affirm a drug or a procedure. Of a finding, they may say only that somebody looked.
+DONE = _words(
+    english="done; performed; completed; checked",
+    korean="시행; 시행함; 완료",
+    others="uitgevoerd; realizado; durchgeführt; fait",
+)
 # A source may list its own in the place of these.
 NEGATIONS = NO + _words(
     english="""none; nil; never; absent; negative; neg; denies; denied; not present; not detected;
@@ -110,6 +116,7 @@ def answer_key(text: str) -> str:
 
 
 NEGATION_KEYS = frozenset(map(answer_key, NEGATIONS))
+DONE_KEYS = frozenset(map(answer_key, DONE))
 _DOSE_KEYS = frozenset(map(answer_key, _DOSE_WORDS))
 _OTHER_ANSWERS = (
     dict.fromkeys(map(answer_key, AFFIRMATIONS), Answer.YES)
@@ -133,4 +140,7 @@ def read_dose(value: str) -> Answer:
     amount = re.match(r"\d*[.,]?\d+( ?- ?\d*[.,]?\d+)*", key)
     if not amount or not all(t.isdigit() or t in _DOSE_KEYS for t in _DOSE_TOKEN.findall(key)):
         return Answer.NOT_UNDERSTOOD
-    return Answer.YES if re.search("[1-9]", amount[0]) else Answer.NO
+    if not re.search("[1-9]", amount[0]):
+        return Answer.NO
+    has_a_later_zero = re.search(r"(?:[x×(] ?)0+(?![\d.,])", key)  # noqa: RUF001
+    return Answer.NOT_UNDERSTOOD if has_a_later_zero else Answer.YES

@@ -16,6 +16,7 @@ WORKING_PARTS = {
     "bn": {"JunctionTree", "Potentials"},
     "concept_maps": {"Arc", "Concept", "NumericConcept", "SiteMap", "SourceMap"},
     "etl": {"Cohort", "Schedule", "SiteFile"},
+    "feeds": {"Baseline"},
     "profiling": {"Family"},
     "regression": {"Design", "RandomInterceptFit"},
 }

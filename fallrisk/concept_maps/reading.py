@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Final, NamedTuple
 
-from fallrisk.answers import Answer, answer_key, read_answer, read_dose
+from fallrisk.answers import DONE_KEYS, Answer, answer_key, read_answer, read_dose
 from fallrisk.concept_maps.amounts import Amount, read_amount
 from fallrisk.concept_maps.graph import PRECAUTIONS, Concept, ConceptGraph, Measured
 from fallrisk.concept_maps.lines import IGNORE, NEGATED, NUMBER, Line, conflict
@@ -299,6 +299,8 @@ class Reader:
         answer = read_answer(value, self.negations)
         if answer is Answer.NOT_DONE:
             return Answer.NO if record.is_a_drug or concept.group == PRECAUTIONS else Answer.NONE
+        if concept.group == "assessment" and answer_key(value) in DONE_KEYS:
+            answer = Answer.NOT_UNDERSTOOD
         if answer is Answer.NOT_UNDERSTOOD and record.is_a_drug:
             answer = read_dose(value)
         if answer is not Answer.NOT_UNDERSTOOD:

@@ -28,13 +28,14 @@ class Records(ArrayTable):
     code: Ints  # as a position in a list of codes
     number: Floats
     is_outside_stay: Bools
+    is_answered: Bools  # whether it gave a finding, or else is of a code that the map lacks
 
 
 class PartArrivals(NamedTuple):
     row: Ints
     records: Records
     codes: list[Code]
-    is_unmapped: list[bool]
+    is_unmapped: Bools
 
 
 class Arrivals(NamedTuple):
@@ -56,6 +57,9 @@ def arrivals_in(
     code, codes = _distinct([coded.system[row], coded.code[row], events.rows.text("unit")[row]])
     texts = pd.Series(coded.value.categories, dtype="str").str.replace(",", ".")
     numbers = pd.to_numeric(texts, errors="coerce")
+    sample = np.zeros(len(codes), dtype=int)
+    sample[code] = row
+    is_unmapped = np.array([events.rows.dispositions.reason(n) == Miss.CODE for n in sample], bool)
     records = Records(
         stay=stay,
         known=known,
@@ -63,11 +67,9 @@ def arrivals_in(
         code=code,
         number=np.append(numbers.to_numpy(float), np.nan)[coded.value.codes[row]],
         is_outside_stay=(time < stays.earliest[stay]) | (time > stays.discharged[stay]),
+        is_answered=events.rows.kept[row] | is_unmapped[code],
     )
-    sample = np.zeros(len(codes), dtype=int)
-    sample[code] = row
-    reasons = map(events.rows.dispositions.reason, sample.tolist())
-    return PartArrivals(row, records, codes, [reason == Miss.CODE for reason in reasons])
+    return PartArrivals(row, records, codes, is_unmapped)
 
 
 def _distinct(columns: Sequence[pd.Categorical]) -> tuple[Ints, list[Code]]:
@@ -95,7 +97,7 @@ def _joined(mapped: Sequence[Part], parts: Sequence[PartArrivals], used: set[str
     columns: list[dict[str, Any]] = []
     for findings, part in zip(mapped, parts, strict=True):
         own = np.array([place[code] for code in part.codes], dtype=np.int32)
-        is_unmapped[own] |= np.array(part.is_unmapped, dtype=bool)
+        is_unmapped[own] |= part.is_unmapped
         columns.append(vars(part.records) | {"code": own[part.records.code]})
         code_of_row = np.full(len(findings.dispositions.kept), len(codes))
         code_of_row[part.row] = columns[-1]["code"]

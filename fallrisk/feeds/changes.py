@@ -7,24 +7,22 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from fallrisk.arrays import Bools, Ints
+from fallrisk.arrays import Bools, Floats, Ints
 from fallrisk.clocks import DAY, clock_reading
 from fallrisk.etl.records import SiteRecords
-from fallrisk.feeds.arrivals import Arrivals, Code
-from fallrisk.feeds.baseline import Baseline, Measure, Series, UsualCode
+from fallrisk.feeds.arrivals import Arrivals
+from fallrisk.feeds.baseline import BY_WARD, WEEK, Baseline, Measure, Series, UsualCode
 from fallrisk.feeds.flows import HOUR, flows
 from fallrisk.feeds.limits import Counts, Limits, critical_value, deviation
 from fallrisk.feeds.series import Beds, Tally, members
 
 # Fewer of these than usual is no fault.
 _ONLY_EXCESS = (
-    *(Measure.OUTSIDE_STAY, Measure.LATE, Measure.NEW_CODES),
+    *(Measure.OUTSIDE_STAY, Measure.LATE, Measure.NEW_CODES, Measure.UNANSWERED),
     *(Measure.EXTREME, Measure.LOW, Measure.HIGH),
 )
 # These concern every patient in their ward or hospital.
 _OF_EVERYONE = (Measure.BEDS, Measure.RECORDS, Measure.LATE, Measure.CODE_RECORDS)
-# No outbreak takes this share of a code's numbers beyond nearly all the usual ones.
-_ON_ANOTHER_SCALE = 0.8
 
 
 class Change(NamedTuple):
@@ -65,13 +63,13 @@ class Comparison:
         tally = Tally(self._beds, baseline.wards, self._times)
         found = members(self._beds, baseline)
         self._members = {series: found[series] for series in self._limits if series in found}
-        self._counts = {s: tally.counts(s, windows) for s, windows in self._members.items()}
-        self._tests = Counter(
-            _family(series, is_of_a_ward=n > 0)
-            for series in self._limits
-            for n in range(len(self._counts[series].count) if series in self._counts else 1)
-        )
-        self._by_ward = {s: self._flagged(s, counts) for s, counts in self._counts.items()}
+        self._counts = {s: tally.counts(s, found) for s, found in self._members.items()}
+        # Each family of tests gets an equal share of the false alarms.
+        tests = Counter(_family(series, is_of_a_ward=False) for series in self._limits)
+        for series in (series for series in self._limits if series.measure in BY_WARD):
+            tests[_family(series, is_of_a_ward=True)] += len(baseline.wards) + 1
+        self._critical = {family: critical_value(len(tests) * n) for family, n in tests.items()}
+        self._flags = {series: self._flagged_among_beds(series) for series in self._counts}
 
     def changes(self) -> list[Change]:
         """In the order of their measures."""
@@ -92,17 +90,26 @@ class Comparison:
         (count, exposure, _), (low, high, _) = self._counts[series], self._limits[series]
         return int(count[0, column[0]]), float((low[0] + high[0]) / 2 * exposure[0, column[0]])
 
-    def _flagged(self, series: Series, counts: Counts, limits: Limits | None = None) -> Ints:
-        """For each count, -1 for a shortfall, 1 for an excess and otherwise 0."""
-        # Each family of tests gets an equal share of the false alarms.
-        families = [_family(series, n > 0 and not limits) for n in range(len(counts.count))]
-        tests = {family: len(self._tests) * self._tests[family] for family in families}
-        values = {family: critical_value(count) for family, count in tests.items()}
-        critical = np.array([values[family] for family in families])[:, np.newaxis]
-        found = deviation(counts, limits or self._limits[series])
-        is_short = (found < -critical) & (series.measure not in _ONLY_EXCESS)
+    def is_resting(self, source: str) -> Bools:
+        """The windows at which the source is usually silent, as at a weekend."""
+        usual = self._baseline.sources.get(source)
+        clock = clock_reading(self._tested_at, self._beds.records.site.zone)
+        return np.isin(clock % WEEK, usual.rests if usual else [])
+
+    def _flagged(self, series: Series, found: Floats, *, is_of_a_ward: bool = False) -> Ints:
+        """For each deviation, -1 for a shortfall, 1 for an excess and otherwise 0."""
+        critical = self._critical.get(_family(series, is_of_a_ward), np.inf)
+        is_of_blanks = series.measure is Measure.STATE and not series.detail
+        is_short = (found < -critical) & (series.measure not in _ONLY_EXCESS and not is_of_blanks)
         flags: Ints = (found > critical).astype(int) - is_short
         return flags
+
+    def _flagged_among_beds(self, series: Series) -> Ints:
+        """A row for the hospital, and then one for each ward if it is tested there."""
+        limits = self._limits[series]
+        found = deviation(self._counts[series].first(len(limits.low)), limits)
+        wards = self._flagged(series, found[1:], is_of_a_ward=True)
+        return np.vstack([self._flagged(series, found[:1]), wards])
 
     def _of_flows(self) -> Iterator[Change]:
         records = self._beds.records
@@ -112,10 +119,9 @@ class Comparison:
         counted = flows(records, self._beds.arrivals, self._baseline, hours)
         for series in filter(counted.__contains__, self._limits):
             count, exposure = (values[:, np.newaxis] for values in counted[series])
+            counts = Counts(count, exposure, is_share=np.zeros(len(hours), dtype=bool))
             limits = Limits(*(values[hours % DAY // HOUR] for values in self._limits[series]))
-            flags = self._flagged(
-                series, Counts(count, exposure, np.zeros(len(hours), dtype=bool)), limits
-            )[:, 0]
+            flags = self._flagged(series, deviation(counts, limits))[:, 0]
             for hour in np.flatnonzero(flags):
                 windows = np.flatnonzero(hour_of == hour)
                 by_ward = Series(Measure.RECORDS, series.source)
@@ -123,16 +129,15 @@ class Comparison:
                     yield Change(series, flags[hour] < 0, self._beds.time[windows[0]], windows)
 
     def _among_beds(self, series: Series) -> Iterator[Change]:
-        flags, wards = self._by_ward[series], [None, *self._baseline.wards, ""]
+        flags, wards = self._flags[series].copy(), [None, *self._baseline.wards, ""]
         if not flags.any():
             return
-        is_member = np.bincount(self._members[series], minlength=len(self._ward)) > 0
+        # Either the whole hospital's change is told, or the changes of its wards are.
+        for column in np.flatnonzero(flags[0]) if series.measure is not Measure.BEDS else ():
+            is_only_in_wards = self._is_only_in_wards(series, self._times[column])
+            flags[slice(1) if is_only_in_wards else slice(1, None), column] = 0
+        is_member = np.bincount(self._members[series].windows, minlength=len(self._ward)) > 0
         for column, row in np.argwhere(flags.T):
-            if series.measure is not Measure.BEDS and flags[0, column]:
-                # Either the whole hospital's change is told, or its wards' changes are.
-                is_only_in_wards = self._is_only_in_wards(series, self._times[column])
-                if is_only_in_wards == (row == 0):
-                    continue
             here = self._tested_at == self._times[column]
             # A ward that has vanished can be pointed out only on the other wards' lists.
             if row > 0 and (on_it := here & (self._ward == row - 1)).any():
@@ -149,16 +154,18 @@ class Comparison:
         """Whether the hospital is as usual, once the wards that changed are left out."""
         if series not in self._counts or time not in self._times:
             return False
-        changed = np.zeros(len(self._baseline.wards) + 1, dtype=bool)
+        column, changed = (
+            self._times.searchsorted(time),
+            np.zeros(len(self._baseline.wards) + 1, bool),
+        )
         for other in series, *self._records_behind(series):
-            if len(flags := self._by_ward[other]) > 1:
-                changed |= flags[1:, self._times.searchsorted(time)] != 0
-        rest = (self._beds.time == time) & ~changed[self._ward]
-        if not changed.any() or not rest.any():
-            return False
-        count, exposure = np.reshape([rest[self._members[series]].sum(), rest.sum()], (2, 1, 1))
-        counts = Counts(count, exposure, self._counts[series].is_share[:1])
-        return not deviation(counts, Limits(*(row[:1] for row in self._limits[series]))).any()
+            if other.measure in BY_WARD:
+                changed |= self._flags[other][1:, column] != 0
+        *by_ward, is_share = self._counts[series]
+        count, exposure = (values[1:, [column]][~changed].sum(keepdims=True) for values in by_ward)
+        usual = Limits(*(values[:1] for values in self._limits[series]))
+        is_usual = not deviation(Counts(count, exposure, is_share[:1]), usual).any()
+        return bool(changed.any() and exposure.any() and is_usual)
 
     def _records_behind(self, series: Series) -> list[Series]:
         return [
@@ -173,11 +180,22 @@ class Comparison:
         code = self._baseline.sources[source].codes[int(change.series.subject)]
         if change.series.measure is not Measure.EXTREME or not code.percentiles:
             return change._replace(code=code)
-        day = self._beds.last_day(source)
-        measured = day.latest_numbers(Code(code.system, code.code, code.unit))[0]
-        measured = measured[here[measured]]
-        _, low, high, _ = code.percentiles
-        # A score that is nearly always the same has no scale to tell by.
-        if low < high and len(change.windows) >= _ON_ANOTHER_SCALE * len(measured):
+        measured, numbers = self._beds.last_day(source).latest_numbers(code.key)
+        measured, numbers = measured[here[measured]], numbers[here[measured]]
+        if _is_on_another_scale(numbers, *code.percentiles):
             return change._replace(code=code, windows=measured, is_rescaled=True)
         return change._replace(code=code)
+
+
+def _is_on_another_scale(
+    numbers: Floats, least: float, low: float, high: float, most: float
+) -> bool:
+    """Whether most are beyond the usual range by half as much again, as in no outbreak."""
+    if low == high:
+        return False  # a score that is nearly always the same has no scale to tell by
+    if least > 0:
+        factor = (most / least) ** 0.5
+        lowest, highest = least / factor, most * factor
+    else:
+        lowest, highest = least - (most - least) / 2, most + (most - least) / 2
+    return bool(((numbers < lowest) | (numbers > highest)).mean() > 0.5)

@@ -8,11 +8,14 @@ import pandas as pd
 from fallrisk.arrays import Bools, Floats, Ints
 from fallrisk.clocks import DAY, as_local, clock_reading, instants, seconds
 from fallrisk.concept_maps import FALL, History
+from fallrisk.etl import Site
 from fallrisk.etl.records import EventRows, SiteRecords
 from fallrisk.etl.windows import Features, exclusions, prediction_times, scheduled_times
 from fallrisk.feeds.arrivals import Arrivals, Code, PartArrivals, arrivals_in, arrivals_of
 from fallrisk.feeds.baseline import (
+    BY_WARD,
     LONGEST_GAP,
+    WEEK,
     Baseline,
     Measure,
     Series,
@@ -26,13 +29,12 @@ from fallrisk.feeds.series import Beds, LastDay, Tally, members
 from fallrisk.tables import categorical
 
 _TRAINING_SPAN, OWN_PAST = 364 * DAY, 91 * DAY
-_WEEK = 7 * DAY
 # The weeks at one end of the span that settle what is usual, if it changed along the way.
-_ANCHOR, _REFERENCE = 2 * _WEEK, 4 * _WEEK
+_ANCHOR, _REFERENCE = 2 * WEEK, 4 * WEEK
 _MOST_TIMES, _MOST_WARDS, _MOST_CODES, _MOST_OTHER_CODES = 1_100, 60, 200, 5_000
-# A code or a ward is named only if so many stays have it, which no patient's own text has.
-_FEWEST_STAYS = 20
-_FEWEST_BED_DAYS, _FULL = 50, 0.8
+# A code or a ward is named only if so many patients have it, so it is no patient's own text.
+_FEWEST_PATIENTS = 20
+_FEWEST_BED_DAYS, _MANY_RECORDS, _FULL = 50, 100, 0.8
 _CENSUS_SWING, _MORE_BLANKS = 1.2, 0.08
 # The share of windows that may be marked for going without records, and the least such gap.
 _MARKED_FOR_A_GAP, _SHORTEST_GAP = 0.004, 18 * HOUR
@@ -83,25 +85,29 @@ def baseline_of_own_past(
             **{name: features.states_and_usage(name)[0] for name in _concepts(records, used)},
         }
     )
-    baseline = _learned(Beds(records, arrivals, table), used, goes_by_the_end=False)
-    for one in baseline.limits if baseline else ():
-        _move_to_share(one, records, findings)
+    # An extract may go back further for the stays than for their records.
+    starts = [
+        sent.known.min() for sent, *_ in arrivals.values() if len(sent.known) >= _MANY_RECORDS
+    ]
+    table = table[times.time >= max(starts, default=0) + DAY]
+    if baseline := _learned(Beds(records, arrivals, table), used, goes_by_the_end=False):
+        baseline.limits = [_as_in_training(one, site, findings) for one in baseline.limits]
     return baseline
 
 
-def _move_to_share(one: UsualSeries, records: SiteRecords, findings: Mapping[str, float]) -> None:
-    """A fault that is older than the site's past can still be told from the model's own figure."""
-    measure, _, name, state = one.series
+def _as_in_training(usual: UsualSeries, site: Site, findings: Mapping[str, float]) -> UsualSeries:
+    """Centred on the model's own share, if it has one. That shows a fault older than the past."""
+    measure, _, name, state = usual.series
     if measure is not Measure.STATE or name not in findings:
-        return
-    concept = records.site.graph.concepts[name]
-    if concept.time and concept.time.absent == "no":
-        share = findings[name] if concept.states[1:] == (state,) else None
-    else:
-        share = None if state else 1 - findings[name]
-    if share is not None:
-        margin = (one.high[0] - one.low[0]) / 2
-        one.low[0], one.high[0] = max(share - margin, 0), share + margin
+        return usual
+    concept = site.graph.concepts[name]
+    is_yes_or_no = concept.time and concept.time.absent == "no"
+    if (state,) != (concept.states[1:] if is_yes_or_no else ("",)):
+        return usual
+    share = findings[name] if is_yes_or_no else 1 - findings[name]
+    margin = (usual.high[0] - usual.low[0]) / 2 + _MORE_BLANKS / 2 * (not state)
+    low, high = [max(share - margin, 0), *usual.low[1:]], [share + margin, *usual.high[1:]]
+    return usual.model_copy(update={"low": low, "high": high})
 
 
 def _concepts(records: SiteRecords, used: Collection[str]) -> list[str]:
@@ -119,34 +125,46 @@ def _concepts(records: SiteRecords, used: Collection[str]) -> list[str]:
 def _learned(beds: Beds, used: Collection[str], *, goes_by_the_end: bool) -> Baseline | None:
     """None if there is less than a week to go by."""
     site, times = beds.records.site, _full_times(beds)
-    if not len(times) or np.ptp(times) < _WEEK - DAY - HOUR:
+    if not len(times) or np.ptp(times) < WEEK - DAY - HOUR:
         return None
     end = times[-1 if goes_by_the_end else 0]
     reference = np.isin(beds.time, times[abs(times - end) < _REFERENCE])
     watched = [name for name, table in site.settings.events.items() if table.is_watched]
-    sources = {name: _usual_source(beds, name, reference) for name in watched}
-    stays = pd.Series(beds.stay).groupby(beds.table["ward"].to_numpy()).nunique()
+    sources = {name: _usual_source(beds, name, reference, times) for name in watched}
+    patients = pd.Series(beds.patient).groupby(beds.table["ward"].to_numpy()).nunique()
+    last_days = times[-1] - DAY * np.arange(_REFERENCE // DAY, -1, -1)
     baseline = Baseline(
-        wards=sorted(stays[stays >= _FEWEST_STAYS].nlargest(_MOST_WARDS).index),
+        wards=sorted(patients[patients >= _FEWEST_PATIENTS].nlargest(_MOST_WARDS).index),
         concepts=_concepts(beds.records, used),
         sources={name: usual for name, usual in sources.items() if usual.subjects},
         gaps=_usual_gaps(beds, reference),
+        days=last_days.tolist(),
+        admissions=np.histogram(beds.records.stays.admitted, last_days)[0].tolist(),
     )
 
-    clock = clock_reading(times, site.zone)
-    tally = Tally(beds, baseline.wards, times)
-    counted = {s: tally.counts(s, windows) for s, windows in members(beds, baseline).items()}
-    baseline.limits = _fitted(counted, clock, abs(times - end) < _ANCHOR)
+    clock, tally = clock_reading(times, site.zone), Tally(beds, baseline.wards, times)
+    shifted = []
+    for series, counted in members(beds, baseline).items():
+        counts = tally.counts(series, counted)
+        counts = counts if series.measure in BY_WARD else counts.first(1)
+        usual, has_shifted = _fitted(series, counts, clock, abs(times - end) < _ANCHOR)
+        baseline.limits.append(usual)
+        shifted += [_name(series, baseline)] * (has_shifted and series.measure in BY_WARD)
+    baseline.shifted = list(dict.fromkeys(shifted))
 
     # Each day's 24 whole hours, as a row for each hour. The last day may not be whole.
     days = np.unique(clock // DAY)[1:-1] * DAY
     hours = (np.arange(24) * HOUR + clock[0] % HOUR)[:, np.newaxis] + days
-    counted = {
-        series: Counts(*found, is_share=np.zeros(24, dtype=bool))
-        for series, found in flows(beds.records, beds.arrivals, baseline, hours).items()
-    }
-    baseline.limits += _fitted(counted, days, abs(days - end) < _ANCHOR)
+    for series, found in flows(beds.records, beds.arrivals, baseline, hours).items():
+        counts = Counts(*found, is_share=np.zeros(24, dtype=bool))
+        baseline.limits.append(_fitted(series, counts, days, abs(days - end) < _ANCHOR)[0])
     return baseline
+
+
+def _name(series: Series, baseline: Baseline) -> str:
+    if series.source and series.subject:
+        return f"{series.source} {baseline.sources[series.source].codes[int(series.subject)].code}"
+    return series.subject or series.source or "the number of patients"
 
 
 def _full_times(beds: Beds) -> Ints:
@@ -161,14 +179,12 @@ def _full_times(beds: Beds) -> Ints:
     return full_times
 
 
-def _fitted(counted: Mapping[Series, Counts], clock: Ints, anchor: Bools) -> list[UsualSeries]:
-    fitted = []
-    for series, counts in counted.items():
-        limits = usual_limits(counts, clock % _WEEK, anchor, len(np.unique(clock // DAY)))
-        limits = _with_allowances(series, counts, limits)
-        low, high, dispersion = ([float(f"{value:.3g}") for value in row] for row in limits)
-        fitted.append(UsualSeries(series=series, low=low, high=high, dispersion=dispersion))
-    return fitted
+def _fitted(series: Series, counts: Counts, clock: Ints, anchor: Bools) -> tuple[UsualSeries, bool]:
+    """Also says whether it has shifted anywhere."""
+    limits, has_shifted = usual_limits(counts, clock % WEEK, anchor, len(np.unique(clock // DAY)))
+    limits = _with_allowances(series, counts, limits)
+    low, high, dispersion = ([float(f"{value:.3g}") for value in row] for row in limits)
+    return UsualSeries(series=series, low=low, high=high, dispersion=dispersion), any(has_shifted)
 
 
 def _with_allowances(series: Series, counts: Counts, limits: Limits) -> Limits:
@@ -185,12 +201,14 @@ def _with_allowances(series: Series, counts: Counts, limits: Limits) -> Limits:
     return Limits(low, high + _MORE_BLANKS * is_of_blanks, dispersion)
 
 
-def _usual_source(beds: Beds, source: str, reference: Bools) -> UsualSource:
+def _usual_source(beds: Beds, source: str, reference: Bools, times: Ints) -> UsualSource:
     day, arrivals = beds.last_day(source), beds.arrivals[source]
     chosen = reference[day.window]
-    pairs = pd.DataFrame({"code": day.records.code[chosen], "stay": day.records.stay[chosen]})
-    stays = pairs.drop_duplicates()["code"].value_counts().sort_index()
-    frequent = stays[stays >= _FEWEST_STAYS].sort_values(ascending=False, kind="stable").index
+    patient = beds.patient[day.window[chosen]]
+    pairs = pd.DataFrame({"code": day.records.code[chosen], "patient": patient})
+    patients = pairs.drop_duplicates()["code"].value_counts().sort_index()
+    frequent = patients[patients >= _FEWEST_PATIENTS]
+    frequent = frequent.sort_values(ascending=False, kind="stable").index.to_series()
     codes = [
         UsualCode(
             **arrivals.codes[n]._asdict(),
@@ -201,11 +219,15 @@ def _usual_source(beds: Beds, source: str, reference: Bools) -> UsualSource:
     ]
     others = dict.fromkeys(arrivals.codes[n].code for n in frequent if arrivals.is_unmapped[n])
     delays = day.records.delay[chosen]
+    feed = next(feed for feed in beds.records.feeds if feed.name == source)
+    time_of_week = clock_reading(times, beds.records.site.zone) % WEEK
+    silent = pd.Series(feed.is_silent(times)).groupby(time_of_week).mean()
     return UsualSource(
-        subjects=sorted(set().union(*(arrivals.subjects[n] for n in stays.index))),
+        subjects=sorted(set().union(*(arrivals.subjects[n] for n in patients.index))),
         codes=codes,
         other_codes=list(others)[:_MOST_OTHER_CODES],
         delay=int(np.quantile(delays, 0.95) if len(delays) else 0) + HOUR,
+        rests=silent.index[silent > 0.5].tolist() if silent.min() < 0.5 else [],
     )
 
 
@@ -213,7 +235,7 @@ def _percentiles(
     beds: Beds, source: str, day: LastDay, code: Code, reference: Bools
 ) -> tuple[float, float, float, float] | None:
     window, numbers = day.latest_numbers(code)
-    if len(numbers := numbers[reference[window]]) < _FEWEST_STAYS:
+    if len(numbers := numbers[reference[window]]) < _FEWEST_PATIENTS:
         return None
     least, low, high, most = np.percentile(numbers, [1, 25, 75, 99], method="nearest").tolist()
     # A dose says the same whatever its size.

@@ -31,6 +31,9 @@ class Counts(NamedTuple):
     exposure: Floats  # such as the patients in a bed
     is_share: Bools  # for each series, whether its count can be no more than its exposure
 
+    def first(self, series: int) -> Self:
+        return type(self)(self.count[:series], self.exposure[:series], self.is_share[:series])
+
 
 class Limits(NamedTuple):
     """Rates run from that of the week's quietest time, as on a holiday, to that of its busiest."""
@@ -65,10 +68,13 @@ def deviation(counts: Counts, limits: Limits) -> Floats:
     return found
 
 
-def usual_limits(counts: Counts, time_of_week: Ints, anchor: Bools, days: float) -> Limits:
+def usual_limits(
+    counts: Counts, time_of_week: Ints, anchor: Bools, days: float
+) -> tuple[Limits, Bools]:
     """From the times that were usual, which leaves out any outage among them.
 
-    If the `anchor` times differ from the rest, it is they that are usual.
+    If the `anchor` times differ from the rest, it is they that are usual. Also gives
+    the series of which that was so.
     """
     count, exposure, _ = counts
     weekly_rate = _weekly_rate(counts, len(np.unique(time_of_week)))
@@ -92,7 +98,8 @@ def usual_limits(counts: Counts, time_of_week: Ints, anchor: Bools, days: float)
     dispersion = np.maximum(capped.sum(axis=1) / np.maximum(is_usual.sum(axis=1), 1), 1)
     # The usual rate is itself uncertain, and the more so for a ward that was seldom open.
     usual_days = np.maximum(days * is_usual.mean(axis=1), 1)
-    return _with_recurrences(counts, around(level, dispersion * (1 + _DAYS_ALIKE / usual_days)))
+    limits = around(level, dispersion * (1 + _DAYS_ALIKE / usual_days))
+    return _with_recurrences(counts, limits), has_shifted
 
 
 def _with_recurrences(counts: Counts, limits: Limits) -> Limits:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,8 +16,6 @@ from fallrisk.feeds.limits import Counts
 from fallrisk.tables import normalize_text
 
 _NOBODY = np.empty(0, dtype=int)
-# These are counted in each ward too.
-_BY_WARD = (Measure.BEDS, Measure.RECORDS, Measure.EXTREME, Measure.CODE, Measure.STATE)
 
 
 class Beds:
@@ -27,6 +26,7 @@ class Beds:
     ) -> None:
         self.records, self.arrivals, self.table = records, arrivals, table
         self.stay, self.time = table["stay"].cat.codes.to_numpy(), instants(table["time"])
+        self.patient = records.stays.patient.codes[self.stay]
         self._last_day: dict[str, LastDay] = {}
 
     def last_day(self, source: str) -> "LastDay":
@@ -75,6 +75,10 @@ class LastDay:
     def where(self, by_code: Bools | list[bool]) -> Ints:
         return np.flatnonzero(np.array(by_code, dtype=bool)[self.records.code])
 
+    def patients(self, records: Ints) -> Ints:
+        """The windows that have any of these records."""
+        return np.flatnonzero(np.bincount(self.window[records]))
+
     def latest_numbers(self, code: Code) -> tuple[Ints, Floats]:
         """The windows that have a number for it, and the last to arrive of each."""
         own = self.of_code(code)
@@ -91,51 +95,60 @@ def is_informative(arrivals: Arrivals, usual: UsualSource) -> Bools:
     return np.array([not subjects.isdisjoint(own) for own in arrivals.subjects], dtype=bool)
 
 
-def members(beds: Beds, baseline: Baseline) -> dict[Series, Ints]:
-    """The windows that count towards each series. In a count of records, once for each record."""
-    found: dict[Series, Ints] = {Series(Measure.BEDS): np.arange(len(beds.table))}
+class Members(NamedTuple):
+    """The windows that count towards a series. In a count of records, once for each record."""
+
+    windows: Ints
+    among: Ints | None = None  # by default, all of them
+
+
+def members(beds: Beds, baseline: Baseline) -> dict[Series, Members]:
+    found = {Series(Measure.BEDS): Members(np.arange(len(beds.table)))}
     for source, usual in baseline.sources.items():
         if source in beds.arrivals:
             found |= dict(_of_source(source, usual, beds.last_day(source)))
+            found |= dict(_of_codes(source, usual, beds.last_day(source)))
     for concept in filter(beds.table.columns.__contains__, baseline.concepts):
         codes = beds.table[concept].cat.codes.to_numpy()
         for n, state in enumerate(["", *beds.table[concept].cat.categories], -1):
-            found[Series(Measure.STATE, "", concept, state)] = np.flatnonzero(codes == n)
+            found[Series(Measure.STATE, "", concept, state)] = Members(np.flatnonzero(codes == n))
     return found
 
 
-def _of_source(source: str, usual: UsualSource, day: LastDay) -> Iterator[tuple[Series, Ints]]:
-    def patients(records: Ints) -> Ints:
-        return np.flatnonzero(np.bincount(day.window[records]))
-
+def _of_source(source: str, usual: UsualSource, day: LastDay) -> Iterator[tuple[Series, Members]]:
     arrivals = day.arrivals
     informative = day.where(is_informative(arrivals, usual))
-    yield Series(Measure.RECORDS, source), day.window[informative]
+    yield Series(Measure.RECORDS, source), Members(day.window[informative])
     late = informative[day.records.delay[informative] > usual.delay]
-    yield Series(Measure.LATE, source), patients(late)
-
-    frequent = [Code(one.system, one.code, one.unit) for one in usual.codes]
-    known = {*usual.other_codes, *(code.code for code in frequent)}
+    yield Series(Measure.LATE, source), Members(day.patients(late))
+    known = {*usual.other_codes, *(one.code for one in usual.codes)}
     is_new = arrivals.is_unmapped & np.array([c.code not in known for c in arrivals.codes], bool)
-    yield Series(Measure.NEW_CODES, source), patients(day.where(is_new))
+    yield Series(Measure.NEW_CODES, source), Members(day.patients(day.where(is_new)))
 
+
+def _of_codes(source: str, usual: UsualSource, day: LastDay) -> Iterator[tuple[Series, Members]]:
+    """Among the patients with any record from the source, so that a quiet day changes nothing."""
+    among, frequent = day.patients(np.arange(len(day.window))), [one.key for one in usual.codes]
     stand_ins: dict[str, list[Ints]] = {}
-    for code, subjects in zip(arrivals.codes, arrivals.subjects, strict=True):
+    for code, subjects in zip(day.arrivals.codes, day.arrivals.subjects, strict=True):
         for subject in subjects if subjects and code not in frequent else ():
             stand_ins.setdefault(subject, []).append(day.of_code(code))
-    for n, (code, one) in enumerate(zip(frequent, usual.codes, strict=True)):
+    for n, one in enumerate(usual.codes):
         # A code that is renamed is made up for once the map reads its new name.
         others = (records for subject in one.subjects for records in stand_ins.get(subject, ()))
-        own = np.concatenate([day.of_code(code), np.unique(np.concatenate([_NOBODY, *others]))])
-        yield Series(Measure.CODE, source, str(n)), patients(own)
-        yield Series(Measure.CODE_RECORDS, source, str(n)), day.window[own]
+        own = np.concatenate([day.of_code(one.key), np.unique(np.concatenate([_NOBODY, *others]))])
+        found = {
+            Measure.CODE: day.patients(own),
+            Measure.CODE_RECORDS: day.window[own],
+            Measure.UNANSWERED: day.patients(own[~day.records.is_answered[own]]),
+        }
         if one.percentiles:
             least, low, high, most = one.percentiles
-            window, number = day.latest_numbers(code)
-            is_extreme = (number < least) | (number > most)
-            yield Series(Measure.EXTREME, source, str(n)), window[is_extreme]
-            yield Series(Measure.LOW, source, str(n)), window[number < low]
-            yield Series(Measure.HIGH, source, str(n)), window[number > high]
+            window, number = day.latest_numbers(one.key)
+            found[Measure.EXTREME] = window[(number < least) | (number > most)]
+            found[Measure.LOW], found[Measure.HIGH] = window[number < low], window[number > high]
+        for measure, windows in found.items():
+            yield Series(measure, source, str(n)), Members(windows, among)
 
 
 class Tally:
@@ -148,9 +161,9 @@ class Tally:
         self._cell = beds.ward_among(wards) * self._shape[1] + column
         self._beds = self._counted(np.arange(len(column)))
 
-    def counts(self, series: Series, windows: Ints) -> Counts:
-        rows = slice(None if series.measure in _BY_WARD else 1)
-        count, exposure = self._counted(windows)[rows], self._beds[rows]
+    def counts(self, series: Series, members: Members) -> Counts:
+        count = self._counted(members.windows)
+        exposure = self._beds if members.among is None else self._counted(members.among)
         is_share = np.full(
             len(count), series.measure not in (Measure.RECORDS, Measure.CODE_RECORDS)
         )

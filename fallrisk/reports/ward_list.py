@@ -85,7 +85,7 @@ def _sheet(ward: pd.DataFrame) -> dict[str, Any]:
 def _row(score: dict[Any, Any], ward_caution: str) -> Row:
     details = {name: score[name] for name in DETAILS if score[name] not in ("", ward_caution)}
     if score["no_score"]:
-        return Row(score["patient"], "", "", "", "", details)
+        return Row(score["patient"] or f"Stay {score['stay']}", "", "", "", "", details)
     now, change = _in_thousand(score["risk"]), "no score"
     if pd.notna(score["change"]):
         before = _in_thousand(score["risk"] - score["change"])

@@ -33,11 +33,11 @@ from fallrisk.feeds import (
 )
 from fallrisk.notices import Notice
 from fallrisk.scoring.doubts import Doubt, cautions_of, subjects_of, trusted
-from fallrisk.scoring.feed_health import FeedStatus, feed_doubts, gap_doubts, statuses
+from fallrisk.scoring.feed_health import FeedStatus, change_doubts, gap_doubts, silences, statuses
 from fallrisk.scoring.notices import Caution, ScoringNote
 from fallrisk.scoring.protocol import ASSESSED
 from fallrisk.scoring.unlisted import stranger_doubts, strangers, strangers_in, unlisted
-from fallrisk.training import ModelMetadata
+from fallrisk.training import ModelMetadata, is_renamed
 
 _A_DAY_BEFORE = DAY + 3600  # the extra hour allows for the clocks going back
 _RECENT_CODES = ["stay", "known", "source", "code", "mapped"]
@@ -84,6 +84,8 @@ class _Summary(NamedTuple):
 
 
 def take_census(site: Site, metadata: ModelMetadata, first: int, last: int) -> Census:
+    if is_renamed(metadata, site):
+        site = replace(site, settings=site.settings.model_copy(update={"name": metadata.site}))
     is_at_home = metadata.site == site.name
     # Without a named tool, one record of a second tool would stop the run.
     if is_at_home and not site.settings.tool and metadata.tool in site.graph.concepts:
@@ -107,22 +109,25 @@ def take_census(site: Site, metadata: ModelMetadata, first: int, last: int) -> C
     changes = comparison.changes() if comparison else []
     unknown_ids = {name: [part.strangers for part in own] for name, own in parts.items()}
     found = strangers(records, unknown_ids, scheduled)
-    of_feeds = [*feed_doubts(records, windows, changes), *stranger_doubts(records, windows, found)]
+    of_feeds = [
+        *silences(records, windows, comparison),
+        *change_doubts(records, windows, changes),
+        *stranger_doubts(records, windows, found),
+    ]
     of_gaps = list(gap_doubts(records, windows, comparison)) if comparison else []
     of_rows, rows = _row_doubts(records, windows, metadata.subjects), len(windows.table)
 
-    unscored = [
-        windows.excluded.rename(columns={"reason": "no_score"}),
-        _unusable(records, scheduled),
-        unlisted(records, found, arrivals, changes),
-    ]
+    unscored = pd.concat(
+        [windows.excluded.rename(columns={"reason": "no_score"}), _unusable(records, scheduled)]
+    )
+    listed = pd.concat([table[["stay", "time"]] for table in (windows.table, unscored)])
     codes = [part.codes for own in parts.values() for part in own if part.codes is not None]
     return Census(
         windows,
         trusted=trusted(windows, of_feeds + of_gaps + of_rows),
         overdue=_overdue(records, windows.table, metadata),
         cautions=cautions_of(of_feeds + of_gaps, rows) | cautions_of(of_rows, rows),
-        unscored=pd.concat(unscored),
+        unscored=pd.concat([unscored, unlisted(records, found, changes, listed)]),
         scheduled=scheduled,
         recent_codes=pd.concat(codes or [pd.DataFrame(columns=_RECENT_CODES)]).sort_values("known"),
         feeds=records.feeds,

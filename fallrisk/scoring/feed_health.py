@@ -31,6 +31,7 @@ _CAUTIONS = {
     Measure.EXTREME: (Caution.OTHER_NUMBERS, Caution.OTHER_NUMBERS),
     Measure.CODE: (Caution.FEWER_OF_A_CODE, Caution.MORE_OF_A_CODE),
     Measure.CODE_RECORDS: (Caution.FEWER_OF_A_CODE, Caution.MORE_OF_A_CODE),
+    Measure.UNANSWERED: (Caution.UNANSWERED, Caution.UNANSWERED),
     Measure.NEW_CODES: (Caution.NEW_CODES, Caution.NEW_CODES),
     Measure.LOW: (Caution.OTHER_NUMBERS, Caution.OTHER_NUMBERS),
     Measure.HIGH: (Caution.OTHER_NUMBERS, Caution.OTHER_NUMBERS),
@@ -57,18 +58,28 @@ class FeedStatus(NamedTuple):
     detail: str
 
 
-def feed_doubts(records: SiteRecords, windows: Windows, changes: Iterable[Change]) -> list[Doubt]:
-    """The widest faults come first, since they explain the others."""
+def silences(
+    records: SiteRecords, windows: Windows, comparison: Comparison | None
+) -> Iterator[Doubt]:
     times = instants(windows.table["time"])
-    doubts = [
-        Doubt(Caution.SILENT(feed.name), rows, subjects_of(records, windows, feed.name))
-        for feed in records.feeds
-        if len(rows := np.flatnonzero(feed.is_silent(times)))
-    ]
+    for feed in records.feeds:
+        is_resting = comparison.is_resting(feed.name) if comparison else np.False_
+        rows = np.flatnonzero(feed.is_silent(times) & ~is_resting)
+        yield Doubt(Caution.SILENT(feed.name), rows, subjects_of(records, windows, feed.name))
+
+
+def change_doubts(records: SiteRecords, windows: Windows, changes: Iterable[Change]) -> list[Doubt]:
+    """The widest faults come first, since they explain the others."""
+
+    def is_of_a_normal_state(change: Change) -> bool:
+        concept = records.site.graph.concepts.get(change.series.subject)
+        return concept is not None and change.series.detail == concept.states[0]
+
     # Changes of one kind in one source share a caution, which lists their codes or their wards.
     alike: dict[tuple[int, Caution, str], list[Change]] = {}
-    for change in changes:
+    for change in sorted(changes, key=is_of_a_normal_state):
         alike.setdefault((change.time, _kind(change), _source(records, change)), []).append(change)
+    doubts = []
     for (_, kind, source), group in alike.items():
         names = list(dict.fromkeys(_name(records, kind, change) for change in group))
         caution = kind(source, names=names, hours=group[0].series.detail)

@@ -18,6 +18,7 @@ _NOTES = {
     "assess_next": "Assess next",
     "basis": "Basis",
 }
+_UNKNOWN_PATIENT = {"type": "Patient", "display": "The patient of this encounter"}
 
 
 def risk_assessments(scores: Scores) -> list[dict[str, Any]]:
@@ -27,9 +28,13 @@ def risk_assessments(scores: Scores) -> list[dict[str, Any]]:
             "A FHIR resource's id needs the site's name, which these scores have lost. Write them "
             "before any merge, or give `site`."
         )
-    # A resource needs a subject, which a stay that was asked for and not found does not have.
+    # A stay that was asked for and not found has no patient, and nothing to say of one.
     rows = scores.table.to_dict("records")
-    return [_assessment(row, scores.site, scores.outcome) for row in rows if row["patient"]]
+    return [
+        _assessment(row, scores.site, scores.outcome)
+        for row in rows
+        if row["patient"] or row["caution"]
+    ]
 
 
 def _assessment(row: dict[Any, Any], site: str, outcome: OutcomeName) -> dict[str, Any]:
@@ -44,7 +49,7 @@ def _assessment(row: dict[Any, Any], site: str, outcome: OutcomeName) -> dict[st
         "status": "cancelled" if row["no_score"] else "preliminary" if row["caution"] else "final",
         "code": {"text": "Inpatient fall risk" if outcome.is_a_fall else outcome.risk},
         "method": {"text": "fallrisk Bayesian network"},
-        "subject": reference("Patient", row["patient"]),
+        "subject": reference("Patient", row["patient"]) if row["patient"] else _UNKNOWN_PATIENT,
         "encounter": reference("Encounter", row["stay"]),
         "occurrenceDateTime": row["time"].isoformat(),
         "prediction": [] if row["no_score"] else [_prediction(row, outcome)],

@@ -32,6 +32,7 @@ class Caution(Kind):
     OTHER_NUMBERS = "{source} has unusual numbers for {names:3}"
     FEWER_OF_A_CODE = "{source} has fewer records of {names:3} than usual"
     MORE_OF_A_CODE = "{source} has more records of {names:3} than usual"
+    UNANSWERED = "{source} has many records of {names:3} with no answer that can be used"
     NEW_CODES = "{source} has many records with new codes that the map does not read"
     RARER_FINDINGS = "found far less often than usual: {names:3}"
     COMMONER_FINDINGS = "found far more often than usual: {names:3}"

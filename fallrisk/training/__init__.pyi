@@ -8,6 +8,7 @@ from .compatibility import (
     check_prior as check_prior,
     definitions as definitions,
     differing as differing,
+    is_renamed as is_renamed,
     mismatches as mismatches,
 )
 from .guidelines import collected as collected, guideline_prior as guideline_prior
@@ -21,6 +22,7 @@ from .metadata import (
     map_lines as map_lines,
     metadata_of as metadata_of,
 )
+from .notices import TrainingNote as TrainingNote
 from .recalibration import Recalibrator as Recalibrator
 from .sharing import pool_sites as pool_sites, share_site as share_site
 from .splits import (

@@ -47,26 +47,35 @@ def check_prior(model: Model, windows: Windows) -> ModelMetadata:
 
 def check_for_scoring(metadata: ModelMetadata, site: Site) -> list[Notice]:
     """Refuse a model that does not suit the site, or else give what a user should know."""
-    is_renamed = metadata.site != site.name and _has_the_same_sources(metadata, site)
-    _check_definitions(metadata, site, is_its_own=metadata.site == site.name or is_renamed)
-    notices = [] if metadata.site == site.name else [CompatibilityNote.OTHER_SITE(metadata.site)]
-    if notices and not is_renamed:
-        return notices
-    if changed := _other_meanings(metadata, site):
-        advice = " If this is another hospital, use a copy from `fallrisk share`." * is_renamed
+    is_elsewhere = metadata.site != site.name
+    may_be_its_own = not is_elsewhere or _has_the_same_sources(metadata, site)
+    _check_definitions(metadata, site, is_its_own=may_be_its_own)
+    if may_be_its_own and (changed := _other_meanings(metadata, site)):
+        advice = " If this is another hospital, use a copy from `fallrisk share`." * is_elsewhere
         raise UnsuitedModelError(
             f"{site.path}: the model was trained with another meaning of {listing(changed, 5)}. "
             f"Restore that, or train again.{advice}"
         )
-    notices += [CompatibilityNote.NEW_MAP_LINES()] * (metadata.map != map_lines(site))
-    return notices + [CompatibilityNote.OTHER_COHORT()] * (metadata.cohort != site.settings.cohort)
+    if is_elsewhere:
+        return [CompatibilityNote.OTHER_SITE(metadata.site)]
+    differences = {
+        CompatibilityNote.NEW_MAP_LINES: metadata.map != map_lines(site),
+        CompatibilityNote.OTHER_COHORT: metadata.cohort != site.settings.cohort,
+    }
+    return [kind() for kind, differs in differences.items() if differs]
+
+
+def is_renamed(metadata: ModelMetadata, site: Site) -> bool:
+    """Two hospitals may have the same site file, so only their stays can tell."""
+    is_alike = metadata.site != site.name and _has_the_same_sources(metadata, site)
+    return is_alike and metadata.baseline is not None and metadata.baseline.is_of(site)
 
 
 def _has_the_same_sources(metadata: ModelMetadata, site: Site) -> bool:
     """Whether most of the model's map and settings are this site's too. A shared copy has none."""
     was = {*metadata.map, *metadata.settings.items()}
     now = {*map_lines(site), *meaningful_settings(site).items()}
-    return metadata.time_zone == site.zone and len(was & now) > _MOSTLY * len(was)
+    return len(was & now) > _MOSTLY * len(was)
 
 
 def _other_meanings(metadata: ModelMetadata, site: Site) -> list[str]:
@@ -114,9 +123,9 @@ def _check_definitions(metadata: ModelMetadata, site: Site, *, is_its_own: bool)
     """Another hospital may score at its own hour and chart in its own way. The same one may not."""
     changed = _changed(metadata, site)
     if is_its_own:
-        changed = _changed(metadata, site, "time") or ["schedule"] * (
-            metadata.schedule != site.settings.schedule
-        )
+        changed = _changed(metadata, site, "time")
+        if not changed and metadata.schedule != site.settings.schedule:
+            changed = ["schedule"]
     if changed:
         raise UnsuitedModelError(
             f"{site.path}: the model from {metadata.site} was trained with another "

@@ -20,6 +20,10 @@ class TrainingNote(Kind):
         "`fallrisk check`."
     )
     NO_ROOM = "The model is at its limit of weights, so these are not used: {names:20}."
+    SHIFTED = (
+        "These changed during the period, and scoring will take them as they were in its last two "
+        "weeks. If a feed is faulty, mend it and train again: {names:12}."
+    )
     CONSTANT = "Always in their first state, so their weights are the prior's: {names:60}."
     RECALIBRATED = "Recalibrated: its tables, and its weights up to one factor, are its prior's."
 

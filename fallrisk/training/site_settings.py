@@ -10,7 +10,7 @@ from fallrisk.tables import normalize_text
 
 # These say where the records are or how they are spelt, or do not bear on any input.
 _INCIDENTAL = {
-    *("file", "sheet", "table", "files", "database", "encoding", "dates", "code_width"),
+    *("file", "sheet", "table", "files", "database", "encoding", "code_width"),
     *("other_stays", "injury_levels", "unmapped"),
     *("covers.start", "covers.until"),
     *("columns.label", "columns.injury", "columns.died", "columns.resuscitated"),
@@ -28,7 +28,9 @@ def meaningful_settings(site: Site) -> dict[str, str]:
         f"{place}: {name}": sha256(json.dumps(value).encode()).hexdigest()[:16]
         for place, table in tables.items()
         if table
-        for name, value in _settings_of(table)
+        for name, value in _settings_of(
+            table.model_copy(update={"dates": table.dates or settings.dates})
+        )
     }
 
 
@@ -39,6 +41,8 @@ def changed_settings(was: Mapping[str, str], site: Site) -> list[str]:
     tables = {
         _table_of(name) for name in was if site.settings.falls or not name.startswith("falls.")
     }
+    # To state an order of dates that used to be worked out changes nothing.
+    changed -= {name for name in changed if name.endswith(": dates") and name not in was}
     return sorted(name for name in changed if _table_of(name) in tables)
 
 

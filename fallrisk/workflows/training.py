@@ -125,6 +125,8 @@ def train(
     metadata.baseline = feeds.baseline_of_training(
         built.records, built.arrivals, built.table, metadata.subjects
     )
+    if metadata.baseline and (shifted := metadata.baseline.shifted):
+        metadata.notes.append(str(training.TrainingNote.SHIFTED(names=shifted)))
     return replace(model, about=metadata.model_dump(mode="json"))
 
 

@@ -15,7 +15,7 @@ def counts(values, exposure=100, is_share=False):
 
 
 def learned(values, anchor=LAST_WEEKS):
-    return usual_limits(counts(values), WEEKDAY, anchor, len(DAYS))
+    return usual_limits(counts(values), WEEKDAY, anchor, len(DAYS))[0]
 
 
 @given(st.integers(20, 400), st.floats(0.1, 0.9), st.floats(0, 0.7))

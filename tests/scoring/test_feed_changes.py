@@ -180,6 +180,7 @@ def test_training_accepts_a_change_of_practice(records, score, tmp_path):
     assert (score(changed)["caution"] != "").all()
     again = fallrisk.train(site(tmp_path / "again", changed, period={"until": "2015-04-19"}))
     assert (score(changed, again)["caution"] == "").all()
+    assert "chart PAIN" in again.about["notes"][-1]
 
 
 @pytest.mark.parametrize("name", ["Here", "Renamed"])
@@ -201,3 +202,57 @@ def test_a_setting_that_changes_what_a_record_means_is_refused(
     path.write_text(yaml.safe_dump(written))
     with pytest.raises(fallrisk.UnsuitedModelError, match=f"events.chart: {min(setting)}"):
         fallrisk.Scorer(path, model)
+
+
+def test_a_renamed_site_keeps_what_is_usual_and_a_sister_hospital_does_not(records, score):
+    always_lost = records._replace(chart=records.chart.query("code != 'LORAZEPAM'"))
+    assert (score(always_lost, name="Renamed")["caution"] != "").all()
+    others = always_lost.stays[::2]
+    chart, falls = (table[table["stay"].isin(others["stay"])] for table in always_lost[1:])
+    assert (score(Records(others, chart, falls), name="Sister")["caution"] == "").all()
+
+
+@pytest.mark.parametrize(
+    ("column", "days"), [("discharged", -3), ("admitted", 30), ("admitted", -7_300)]
+)
+def test_a_patient_whose_stay_has_a_mistyped_date_is_still_listed(records, score, column, days):
+    stay = score(records).query("day_of_stay == 'days_4_to_7'").index[0]
+    stays = records.stays.set_index("stay")
+    stays.loc[stay, "discharged"] = pd.NaT
+    stays.loc[stay, column] = MORNING + days * DAY
+    again = records.chart[records.lately(1, records.chart["stay"] == stay)]
+    chart = pd.concat([records.chart, again.assign(time=again["time"] + HOUR)])
+    scores = score(Records(stays.reset_index(), chart, records.falls))
+    assert "outside the times of its stay" in scores["no_score"][stay]
+
+
+def test_low_numbers_on_one_ward_are_an_outbreak_and_not_a_unit(records, score):
+    scores = score(
+        records.with_cells(
+            records.lately(2, records.on("A") & (records.chart["code"] == "NA")), value="124"
+        )
+    )
+    assert (scores["sodium (latest)"][scores["ward"] == "A"] == 124).all()
+
+
+def test_answers_that_arrive_empty_mark_their_patients(records, score):
+    rows = records.lately(2, records.chart["value"] == "confused")
+    scores = score(records.with_cells(rows, value=""))
+    assert (scores["caution"][score(records)["confusion"] == "yes"] != "").all()
+
+
+def test_a_source_that_rests_at_weekends(records, score, tmp_path):
+    """The morning is a Monday."""
+    weekdays = records._replace(chart=records.chart[records.chart["time"].dt.weekday < 5])
+    folder = site(tmp_path / "weekdays", weekdays, period={"until": "2015-03-15"})
+    model = fallrisk.train(folder)
+    lost = weekdays.chart[~weekdays.lately(20, weekdays.chart["code"] == "LORAZEPAM")]
+    folder = site(
+        tmp_path,
+        weekdays._replace(chart=lost),
+        period={"from": "2015-03-16", "until": "2015-04-19"},
+    )
+    scores = fallrisk.score_all(folder, model)
+    marked = (scores["caution"] != "").groupby(scores["time"].dt.date.astype("str")).mean()
+    assert marked[:"2015-03-31"].max() < 0.05
+    assert marked["2015-04-17"] == 1

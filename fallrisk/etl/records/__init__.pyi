@@ -13,7 +13,7 @@ from .site_records import (
     read_and_summarise as read_and_summarise,
     read_records as read_records,
 )
-from .stays import LONGEST_STAY as LONGEST_STAY, Stays as Stays
+from .stays import LONGEST_STAY as LONGEST_STAY, Stays as Stays, read_stays as read_stays
 from .unclear_falls import read_unclear_falls as read_unclear_falls
 from .units import settled_units as settled_units
 from .wards import WardTimeline as WardTimeline
