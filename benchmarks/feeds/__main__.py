@@ -13,6 +13,7 @@ from benchmarks.common import SHARED, generator, report
 from benchmarks.feeds.changes import HOUR, KINDS, Trial
 from benchmarks.feeds.hospitals import DAY, DAYS_TESTED, DAYS_TRAINED, hospital
 from fallrisk import bn
+from fallrisk.concept_maps import Miss
 from fallrisk.scoring.census import take_census
 from fallrisk.scoring.notices import Caution
 from fallrisk.scoring.requested_time import instant_of
@@ -70,16 +71,7 @@ def missed_changes(whole, model, folder, kinds=KINDS):
         morning = whole.start + day * DAY + 7 * HOUR
         extract = whole.between(morning - 14 * DAY, morning + 2 * HOUR)
         clean = morning_list(extract.write(folder), model, morning).dropna(subset="risk")
-        mapped = {}
-        for name in whole.names.values():
-            counts = extract[name]["code"].value_counts()
-            source_map = site.source_map(name)
-            mapped[name] = counts[
-                [
-                    bool(set(source_map.origins(code, "1")) - {""}) or _has_values(source_map, code)
-                    for code in counts.index
-                ]
-            ]
+        mapped = {name: _mapped_codes(site, name, extract[name]) for name in whole.names.values()}
         for name, kind in list(kinds.items())[turn::3]:
             days = int(random.choice([1, 3, 10]))
             changed = kind(Trial(extract, morning, morning - days * DAY, mapped, random)).hospital
@@ -93,9 +85,10 @@ def missed_changes(whole, model, folder, kinds=KINDS):
             yield {"change": name, "days": days, "affected": affected.sum(), "missed": missed.sum()}
 
 
-def _has_values(source_map, code):
-    """Its lines each name a value, so it is neither unmapped nor ignored."""
-    return source_map.knows(code) and not source_map.origins(code, "1")
+def _mapped_codes(site, source, records):
+    read = site.source_map(source).read
+    counts = records["code"].value_counts()
+    return counts[[read(code) not in (Miss.CODE, Miss.IGNORED) for code in counts.index]]
 
 
 def trained(whole, folder):

@@ -111,7 +111,7 @@ def _with_calendar(whole, random):
 
     def calendar(times):
         day = (times - whole.start).dt.days
-        return times.dt.weekday >= 5, day.isin(_HOLIDAYS), np.sin(2 * np.pi * day / 365)
+        return times.dt.day_of_week >= 5, day.isin(_HOLIDAYS), np.sin(2 * np.pi * day / 365)
 
     def thinned(table, kept):
         return table[random.random(len(table)) < kept]

@@ -299,7 +299,8 @@ class Reader:
         answer = read_answer(value, self.negations)
         if answer is Answer.NOT_DONE:
             return Answer.NO if record.is_a_drug or concept.group == PRECAUTIONS else Answer.NONE
-        if concept.group == "assessment" and answer_key(value) in DONE_KEYS:
+        is_counted = concept.time is not None and concept.time.rule == "count"
+        if concept.group == "assessment" and not is_counted and answer_key(value) in DONE_KEYS:
             answer = Answer.NOT_UNDERSTOOD
         if answer is Answer.NOT_UNDERSTOOD and record.is_a_drug:
             answer = read_dose(value)

@@ -243,7 +243,7 @@ def test_answers_that_arrive_empty_mark_their_patients(records, score):
 
 def test_a_source_that_rests_at_weekends(records, score, tmp_path):
     """The morning is a Monday."""
-    weekdays = records._replace(chart=records.chart[records.chart["time"].dt.weekday < 5])
+    weekdays = records._replace(chart=records.chart[records.chart["time"].dt.day_of_week < 5])
     folder = site(tmp_path / "weekdays", weekdays, period={"until": "2015-03-15"})
     model = fallrisk.train(folder)
     lost = weekdays.chart[~weekdays.lately(20, weekdays.chart["code"] == "LORAZEPAM")]
