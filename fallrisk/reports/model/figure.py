@@ -66,7 +66,10 @@ def network_figure(
 
 
 def statistics_figure(model: Model, inputs: Sequence[FurtherInput]) -> Figure:
-    """A row for each input and a column for each statistic. A cell has a bar for each band."""
+    """A row for each input and a column for each statistic. A cell has a bar for each band.
+
+    A cell is empty if its node has no weights, as when a shared model has withheld them.
+    """
     columns = [s for s in STATISTIC_LABELS.values() if any(s in one.nodes for one in inputs)]
     log_odds = {}
     for node, ratios in odds_ratios(model).groupby("node")["odds_ratio"]:
@@ -76,8 +79,9 @@ def statistics_figure(model: Model, inputs: Sequence[FurtherInput]) -> Figure:
         (columns.index(statistic), row, log_odds[node])
         for row, one in enumerate(inputs)
         for statistic, node in one.nodes.items()
+        if node in log_odds
     ]
-    tallest = max(np.log(1.1), *(np.abs(heights).max() for *_, heights in cells))
+    tallest = max([np.log(1.1), *(np.abs(heights).max() for *_, heights in cells)])
 
     figure = Figure(figsize=(WIDTH, 0.9 + _INCHES_A_CELL * len(inputs)))
     axes = figure.subplots()
