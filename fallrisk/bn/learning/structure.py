@@ -21,12 +21,13 @@ from fallrisk.bn.notices import CaseNote
 from fallrisk.errors import InputError, listing, suggestion
 from fallrisk.notices import Notice
 from fallrisk.tables import (
+    Notation,
     as_numbers,
     as_text,
     find_column,
     location,
     normalize_text,
-    number,
+    number_in,
     shown,
 )
 
@@ -90,8 +91,9 @@ def _cuts(cells: pd.Series) -> tuple[float, ...]:
         return ()
     if not pd.api.types.is_numeric_dtype(cells.dtype):
         text = as_text(cells).categories
-        # A few words among the numbers are then refused, each with its row.
-        if np.isnan(list(map(number, text[:: len(text) // 100 + 1]))).mean() > 0.5:
+        # Numbers in any notation count. Any like 1,234, and a few words, are then refused by row.
+        sample = text[:: len(text) // 100 + 1]
+        if np.isnan([number_in(cell, Notation.POINT) for cell in sample]).mean() > 0.5:
             return ()
     values = as_numbers(cells)
     # With too few cases for any band, one cut still lets the model take numbers that it never met.
