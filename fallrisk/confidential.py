@@ -21,7 +21,9 @@ class PublicError(InputError):
     """Its message is made of fixed words, settings, paths and row numbers, and of no record."""
 
 
-def public_message(error: BaseException) -> str:
+def public_message(
+    error: BaseException, to_see_it: str = "run the command at a terminal, with no `--log -`"
+) -> str:
     if isinstance(error, PublicError | StaleRecordsError):
         return str(error)
     if isinstance(error, OSError) and error.errno:
@@ -30,7 +32,7 @@ def public_message(error: BaseException) -> str:
         if isinstance(error, kind):
             return (
                 f"{_place(str(error))}{words}. The full message may quote a record, so it is "
-                "left out here. To see it, run the command at a terminal, with no `--log -`."
+                f"left out here. To see it, {to_see_it}."
             )
     return f"It stopped with {type(error).__name__}."
 

@@ -55,7 +55,9 @@ from .time_formats import (
     DateFormat as DateFormat,
     FormatEvidence as FormatEvidence,
     settle_formats as settle_formats,
+    shows_an_example as shows_an_example,
 )
 from .time_spellings import DateOrder as DateOrder
 from .times import Times as Times, as_times as as_times, read_times as read_times
+from .undecoded import accounted_for as accounted_for
 from .writing import check_table_path as check_table_path, write_table as write_table

@@ -44,7 +44,8 @@ def skip_rest_or_refuse(error: InputError) -> None:
     """For a failure that ends the reading of a file or a source."""
     if not (handler := _handler.get()):
         raise error
-    handler(Fault(public_message(error), rows=0))
+    # This command goes on however it is run, so only one that stops at the fault can show it.
+    handler(Fault(public_message(error, to_see_it="run `fallrisk check`"), rows=0))
 
 
 @contextmanager

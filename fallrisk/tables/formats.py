@@ -1,13 +1,11 @@
 """CSV, Parquet and Excel files, opened as batches of Arrow columns."""
 
 import csv
-import zipfile
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
-from xml.etree.ElementTree import ParseError
 
 import pyarrow as pa
 import pyarrow.parquet
@@ -124,17 +122,11 @@ def _text_schema(path: Path, names: list[str]) -> pa.Schema:
 @contextmanager
 def explaining(path: Path, encoding: str, *, with_cause: bool = True) -> Iterator[None]:
     """Turn the libraries' failures into messages that name the file. A cause may quote a cell."""
-    unreadable = (
-        pa.ArrowException,
-        OSError,
-        csv.Error,
-        zipfile.BadZipFile,
-        ParseError,
-        LookupError,
-    )
     try:
         yield
-    except (UnicodeError, *unreadable) as error:
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # damaged bytes can make zipfile, zlib or openpyxl raise anything
         if isinstance(error, UnicodeError) or "invalid UTF8" in str(error):
             raise PublicError(f"{path}: {not_in_encoding(encoding)}") from None
         cause = f" ({error})" if with_cause else ""

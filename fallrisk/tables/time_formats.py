@@ -10,7 +10,6 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fallrisk.arrays import Ints
-from fallrisk.errors import InputError
 from fallrisk.tables.time_spellings import DateOrder, OrderEvidence
 
 # A few stray cells must not turn a column. In a month of dates, most can have only one order.
@@ -27,6 +26,7 @@ class DateFormat(NamedTuple):
 
     order: DateOrder | None = None
     midnights_are_dates: bool | None = None
+    order_is_in_doubt: bool = False  # nothing settles it, so dates like 04/03/2015 cannot be read
 
 
 class ClockEvidence(NamedTuple):
@@ -74,7 +74,6 @@ class FormatEvidence(NamedTuple):
         dates = OrderEvidence(
             sum(part.dates.votes for part in parts),
             sum(part.dates.doubtful for part in parts),
-            next(filter(None, (part.dates.first_doubtful for part in parts)), ""),
         )
         order = dates.order or next(filter(None, (part.assumed.order for part in parts)), None)
         return cls(clocks, dates, DateFormat(order, clocks.midnights_are_dates))
@@ -90,33 +89,50 @@ class FormatEvidence(NamedTuple):
         """Whether the column, taken alone, leaves the order of some date in doubt."""
         return bool(self.dates.doubtful) and not self.shows_order
 
-    def misread(self, date_format: DateFormat) -> bool:
-        return any(
-            ours not in (None, true) for ours, true in zip(self.assumed, date_format, strict=True)
-        )
+    def misread(self, settled: DateFormat) -> bool:
+        """Whether these cells must be read again."""
+        if settled.order_is_in_doubt:
+            wrong_order = bool(self.dates.doubtful)
+        else:
+            wrong_order = self.assumed.order not in (None, settled.order)
+        midnights = self.assumed.midnights_are_dates
+        return wrong_order or midnights not in (None, settled.midnights_are_dates)
 
 
 def settle_formats(
     columns: Mapping[str, FormatEvidence], usual: DateOrder | None = None, *, vouching: bool = False
 ) -> dict[str, DateFormat]:
-    """The format of each of a table's columns. An order that is left in doubt is refused.
+    """The format of each of a table's columns.
 
-    A few cells settle an order only if it is also the `usual` one, or another column shows it. With
-    `vouching`, a few cells of another column are enough.
+    A column that cannot show its own order takes that of the other columns, or else the `usual`
+    one. With `vouching`, a few cells in each of two columns are enough.
     """
+    formats = {}
     for name, column in columns.items():
-        others = [other for other_name, other in columns.items() if other_name != name]
-        shown = {other.dates.order for other in others if vouching or other.shows_order} - {None}
-        if column.ambiguity and (shown or {usual} - {None}) != {column.dates.order}:
-            raise InputError(
-                f"{column.dates.first_doubtful} could have its day or its month first, and too few "
-                "other dates show which. Set `dates: day-first` or `dates: month-first`, or write "
-                "the year first."
-            )
-    return {
-        name: DateFormat(column.assumed.order, column.clocks.midnights_are_dates)
-        for name, column in columns.items()
-    }
+        order = column.assumed.order
+        if column.ambiguity:
+            others = [other for other_name, other in columns.items() if other_name != name]
+            order = _borrowed_order(column.dates.order, others, usual, vouching)
+        in_doubt = column.ambiguity and order is None
+        formats[name] = DateFormat(order, column.clocks.midnights_are_dates, in_doubt)
+    return formats
+
+
+def shows_an_example(columns: Mapping[str, FormatEvidence]) -> bool:
+    """Whether other tables may take their order from this one. A lone cell may be a slip."""
+    return not 0 < sum(abs(column.dates.votes) for column in columns.values()) < _FEWEST_VOTES
+
+
+def _borrowed_order(
+    own: DateOrder | None, others: Sequence[FormatEvidence], usual: DateOrder | None, vouching: bool
+) -> DateOrder | None:
+    """None if there is none to borrow, or if the witnesses and the column's `own` cells differ."""
+    witnesses = [other for other in others if other.shows_order or (vouching and own)]
+    shown = {other.dates.order for other in witnesses if other.dates.order}
+    if len(shown) > 1:
+        return None
+    order = shown.pop() if shown else usual
+    return order if own in (None, order) else None
 
 
 def _chance_of_so_many(count: int, due: float, cells: int) -> float:

@@ -30,7 +30,6 @@ class OrderEvidence(NamedTuple):
 
     votes: int = 0  # the cells that can only be day-first, less those that can only be month-first
     doubtful: int = 0  # the cells that can be read either way
-    first_doubtful: str = ""  # its place and its text
 
     @property
     def order(self) -> DateOrder | None:
@@ -45,25 +44,25 @@ class ParsedTimes(NamedTuple):
     order: DateOrder | None = None
 
 
-def from_text(column: pd.Series, order: DateOrder | None) -> ParsedTimes:
+def from_text(column: pd.Series, order: DateOrder | None, *, in_doubt: bool = False) -> ParsedTimes:
+    """If the order is `in_doubt`, a date that can be read either way is a faulty cell."""
     cells = column if isinstance(column.dtype, pd.StringDtype) else pd.Series(as_text(column))
     text = pa.array(cells.astype("str"), pa.large_string())
     try:
         clock = whole_seconds(text.cast(pa.timestamp("us")))
     except pa.ArrowInvalid:
-        return _from_any_spelling(column, text, order)
+        return _from_any_spelling(column, text, order, in_doubt)
     short = pc.less_equal(pc.binary_length(text), 10).fill_null(False)
     return ParsedTimes(clock, short.to_numpy(zero_copy_only=False))
 
 
-def _from_any_spelling(column: pd.Series, text: pa.Array, order: DateOrder | None) -> ParsedTimes:
-    def first_of(rows: Bools) -> str:
+def _from_any_spelling(
+    column: pd.Series, text: pa.Array, order: DateOrder | None, in_doubt: bool
+) -> ParsedTimes:
+    def refuse(rows: Bools, fault: str) -> CellError:
         row = int(rows.argmax())
         where, cell = location(column, column.index[row]), shown(column.iloc[row])
-        return f"{where}: {cell} in {column.name!r}"
-
-    def refuse(rows: Bools, fault: str) -> CellError:
-        return CellError(f"{first_of(rows)} {fault}", rows)
+        return CellError(f"{where}: {cell} in {column.name!r} {fault}", rows)
 
     text = pc.utf8_trim_whitespace(text.fill_null(""))
     text = pc.replace_substring_regex(text, _COMPACT + "$", r"\1-\2-\3 \4:\5:\6")
@@ -87,8 +86,13 @@ def _from_any_spelling(column: pd.Series, text: pa.Array, order: DateOrder | Non
     if (wrong := (~blank & (days == _BAD)) | (clock == _BAD)).any():
         raise refuse(wrong, "is not a time. Write it like 2015-03-31 07:00, with a 4-digit year.")
     doubtful = differing & (day_first != _BAD) & (month_first != _BAD)
-    example = first_of(doubtful) if doubtful.any() else ""
-    evidence = OrderEvidence() if order else OrderEvidence(votes, int(doubtful.sum()), example)
+    if in_doubt and doubtful.any():
+        raise refuse(
+            doubtful,
+            "could have its day or its month first, and too few other dates show which. Set "
+            "`dates: day-first` or `dates: month-first`, or write the year first.",
+        )
+    evidence = OrderEvidence() if order else OrderEvidence(votes, int(doubtful.sum()))
     # What a spreadsheet of the other order leaves: it swaps the dates it can, and keeps the rest.
     year_first = each("date", lambda one: one[:4].isdigit()) > 0
     swappable = year_first & (pd.DatetimeIndex((days * ~blank).astype("datetime64[s]")).day <= 12)

@@ -1,4 +1,4 @@
-"""Text in a Parquet file that is not UTF-8, which Arrow finds only when it is put to use."""
+"""Text in a Parquet file or a database that is not UTF-8, as is found only when it is used."""
 
 import pandas as pd
 import pyarrow as pa

@@ -160,7 +160,7 @@ def read_feed(
         mapper = _Mapper(site.with_units(mixed), name)
         parts = read_in_parts(source, own := Account(), partial(read, mapper))
     account.absorb(own)
-    check_unmatched(source, stays, [part.unmatched for part in parts])
+    check_unmatched(source, stays, [part.unmatched for part in parts], account)
     if 2 * (outside := sum(part.outside_stay for part in parts)) > sum(p.timed for p in parts):
         account.note(RecordNote.OUTSIDE_STAY(name, outside))
     feed = _feed(site, name, covers, _corrected(parts), len(stays))
@@ -214,7 +214,7 @@ class _Mapper:
             observed.append(
                 of_unmapped_codes(self._source, coded, codes, rows.text("label"), narrow, unmapped)
             )
-        refuse = None if rows is None else rows.refuse
+        refuse = None if rows is None else rows.skip_or_refuse
         labels = None if rows is None else partial(rows.text, "label")
         mapped = map_codes(coded, codes, self.maps, dispositions, refuse, labels)
 

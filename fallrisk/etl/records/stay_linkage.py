@@ -9,8 +9,9 @@ import pandas as pd
 from fallrisk.arrays import Bools, Ints
 from fallrisk.clocks import NEVER, keyed
 from fallrisk.errors import InputError
+from fallrisk.etl.records.empty_reports import check_not_empty
 from fallrisk.etl.records.stays import Stays
-from fallrisk.etl.rows import FEW_PATIENTS, Rows, Source
+from fallrisk.etl.rows import FEW_PATIENTS, Account, Rows, Source
 from fallrisk.etl.site import TableAboutStays
 
 
@@ -29,7 +30,9 @@ def find_stays(rows: Rows, stays: Stays, by_patient: Bools | None = None) -> Int
     if not (rows.source.kind == "transfers" and rows.source.table.view):
         rows.flag_stays(rows.timeless() & rows.kept)
     stay, unmatched = match_stays(rows, stays, by_patient)
-    check_unmatched(rows.source, stays, [unmatched])
+    check_unmatched(rows.source, stays, [unmatched], rows.account)
+    if rows.source.kind == "fall reports":
+        check_not_empty(rows, stays)
     return stay
 
 
@@ -63,17 +66,20 @@ def match_stays(
     return stay, unmatched
 
 
-def check_unmatched(source: Source, stays: Stays, parts: Sequence[UnmatchedIds]) -> None:
+def check_unmatched(
+    source: Source, stays: Stays, parts: Sequence[UnmatchedIds], account: Account
+) -> None:
     """Rows lost to ids that fail to match would read as patients without drugs or falls."""
     unmatched, rows = sum(part.rows for part in parts), sum(part.among for part in parts)
     expected = isinstance(source.table, TableAboutStays) and source.table.other_stays
     # A day's extract may be so short that one visitor's fall is most of it.
     are_few = source.scope.skip_bad_rows and sum(part.people for part in parts) <= FEW_PATIENTS
     if 2 * unmatched > rows and stays.are_all_listed and not (expected or are_few):
-        raise InputError(
+        source.distrust_or_refuse(
+            account,
             f"{next(part.first for part in parts if part.first)}: {unmatched:,} of {rows:,} "
             f"rows of {source.name} name no stay in `stays`. Check that `columns.stay` is the stay "
-            "and not the patient. If they are meant to be left out, set `other_stays: yes`."
+            "and not the patient. If they are meant to be left out, set `other_stays: yes`.",
         )
 
 
@@ -99,7 +105,7 @@ def _look_up(
         alike = loosely(listed).unique().get_indexer(loosely(ids.categories)) >= 0
         if (respelt := rows_with(unknown & alike)).any():
             meant = listed[loosely(listed).isin(loosely(pd.Index(ids[respelt], dtype="str")))]
-            rows.refuse(
+            rows.skip_or_refuse(
                 respelt,
                 f"{rows.location(int(respelt.argmax()))}: the {role} id differs from one in "
                 "`stays` only by leading zeros, letter case or a final .0. Export the ids as text "

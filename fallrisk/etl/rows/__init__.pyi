@@ -8,4 +8,5 @@ from .scope import (
     Scope as Scope,
     period_of as period_of,
 )
+from .skipped import ANYBODY as ANYBODY
 from .source import Source as Source

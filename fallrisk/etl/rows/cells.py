@@ -37,9 +37,11 @@ from fallrisk.tables import (
 
 _TIME_ROLES = (
     *("admitted", "discharged", "born"),
-    *("time", "recorded", "stop", "stop_recorded", "retracted"),
+    *("recorded", "time", "stop_recorded", "stop", "retracted"),
 )
-# Bad rows are skipped only within one of these limits. Beyond both, the whole table is suspect.
+# When a thing was recorded shows whether its midnight is a true time, so that is read first.
+_RECORDING = {"time": "recorded", "stop": "stop_recorded"}
+# Within one of these limits, bad rows mark only their patients. Beyond both, the table is suspect.
 FEW_PATIENTS, _FEW_OF_ALL = 3, 0.02
 _UNREADABLE = "it cannot be read"
 Cells = TypeVar("Cells")
@@ -55,7 +57,7 @@ class Rows:
         account: Account,
         date_format: Mapping[str, DateFormat],
     ) -> None:
-        self.source, self._frame, self._account = source, frame, account
+        self.source, self._frame, self.account = source, frame, account
         self.dispositions = account.open(source.kind, source.name, len(self))
         self.note(TableNote.EMPTY_ROWS, provenance(frame).empty_rows)
         self._account_for_skipped()
@@ -64,10 +66,10 @@ class Rows:
         self.keep_cells = {name: self._keep(name, only) for name, only in source.table.keep.items()}
         self.wanted = int(self.kept.sum())
         self.evidence: dict[str, FormatEvidence] = {}
-        self._times = {
-            role: self._read_times(role, date_format.get(role, DateFormat(source.date_order)))
-            for role in filter(self.has, _TIME_ROLES)
-        }
+        self._times: dict[str, Times] = {}
+        for role in filter(self.has, _TIME_ROLES):
+            written = date_format.get(role, DateFormat(source.date_order))
+            self._times[role] = self._read_times(role, written)
 
     def __len__(self) -> int:
         return len(self._frame)
@@ -83,7 +85,7 @@ class Rows:
         self.dispositions.set_aside(rows, reason)
 
     def note(self, kind: Kind, count: int, **details: object) -> None:
-        self._account.note(kind(self.source.name, count, **details))
+        self.account.note(kind(self.source.name, count, **details))
 
     def location(self, position: int) -> str:
         return location(self._frame, self._frame.index[position])
@@ -118,7 +120,7 @@ class Rows:
         yes = is_among(text, (*YES, role))
         if (unclear := self.kept & ~yes & ~is_among(text, (*NO, ""))).any():
             row = int(unclear.argmax())
-            self.refuse(
+            self.skip_or_refuse(
                 unclear,
                 f"{self.location(row)}: the `{role}` column holds {shown(text[row])}. It takes yes "
                 f"or no, true or false, 1 or 0.{advice}",
@@ -128,29 +130,34 @@ class Rows:
     def numbers(self, role: str) -> Floats:
         return self._read(role, as_numbers) if self.has(role) else np.full(len(self), np.nan)
 
-    def refuse(self, rows: Bools, message: str, meant: Mapping[str, Iterable[str]] = {}) -> None:
+    def skip_or_refuse(
+        self, rows: Bools, message: str, meant: Mapping[str, Iterable[str]] = {}
+    ) -> None:
         """Stop at these faulty rows, or if bad rows are skipped, note whose they are and go on.
 
         `meant` gives, by role, the ids that the rows stand for if their own are misspelt.
         """
-        is_few = self.people(rows) <= FEW_PATIENTS or rows.sum() <= _FEW_OF_ALL * len(self)
-        if not (self.source.scope.skip_bad_rows and is_few):
+        if not self.source.scope.skip_bad_rows:
             raise InputError(message) from None
+        if self.people(rows) > FEW_PATIENTS and rows.sum() > _FEW_OF_ALL * len(self):
+            self.source.distrust_or_refuse(self.account, message)
         # The message may quote a cell, which could be a name, and notes are stored and printed.
-        self._account.note(TableNote.FAULTY_ROW(where=self.location(int(rows.argmax()))))
+        self.account.note(TableNote.FAULTY_ROW(where=self.location(int(rows.argmax()))))
         self.flag_stays(rows & self.kept)
         if (rows & self.kept & self._lacks_ids()).any():
-            self._account.note_unreadable(self.source.name, ANYBODY, ())
+            self.account.note_unreadable(self.source.name, ANYBODY, ())
         for role, ids in meant.items():
-            self._account.note_unreadable(self.source.name, role, ids)
+            self.account.note_unreadable(self.source.name, role, ids)
         if self.source.kind != "stays":  # a stay with a bad cell is still a patient in a bed
             self.set_aside(rows, _UNREADABLE)
+
+    refuse = skip_or_refuse
 
     def flag_stays(self, rows: Bools) -> None:
         """Note whose these rows are: a stay's, or else a patient's. Their scores get a caution."""
         for role in ID_ROLES if rows.any() else ():
             ids = self.text(role)
-            self._account.note_unreadable(self.source.name, role, map(str, ids[rows].dropna()))
+            self.account.note_unreadable(self.source.name, role, map(str, ids[rows].dropna()))
             rows = rows & (ids.codes < 0)
 
     def people(self, rows: Bools) -> int:
@@ -184,7 +191,7 @@ class Rows:
             try:
                 return read(cells)
             except CellError as error:
-                self.refuse(error.rows, str(error))
+                self.skip_or_refuse(error.rows, str(error))
                 cells = cells.mask(error.rows)
 
     def _lacks_ids(self) -> Bools:
@@ -196,19 +203,19 @@ class Rows:
             return
         name = self.source.name
         for fault, role, ids in skipped:
-            self._account.note_unreadable(name, role, ids)
+            self.account.note_unreadable(name, role, ids)
             if not fault.rows:
-                self._account.note(SkipNote.REST(name, message=fault.message))
+                self.account.note(SkipNote.REST(name, message=fault.message))
         if records := [one.fault for one in skipped if one.fault.rows]:
             self.note(SkipNote.ROWS, len(records), message=records[0].message)
             lost = np.ones(sum(not fault.is_kept for fault in records), dtype=bool)
-            self._account.open(self.source.kind, name, len(lost)).set_aside(lost, _UNREADABLE)
+            self.account.open(self.source.kind, name, len(lost)).set_aside(lost, _UNREADABLE)
 
     def _refuse_faults(self) -> None:
         if self.source.table.view and FAULT in self._frame:
             faults = self._frame[FAULT]
             if (faulty := (faults != "").to_numpy()).any():
-                self.refuse(faulty, faults.iloc[faulty.argmax()])
+                self.skip_or_refuse(faulty, faults.iloc[faulty.argmax()])
 
     def _keep(self, name: str, values: Iterable[str]) -> set[str]:
         """Set aside the rows with other values, and give those of the values that occur."""
@@ -222,8 +229,10 @@ class Rows:
         return set(values) - set(absent_from(cells.categories, values))
 
     def _read_times(self, role: str, date_format: DateFormat) -> Times:
+        recording = self._times.get(_RECORDING.get(role, ""))
+        zone, recorded = self.source.site.zone, recording.end if recording else None
         times, self.evidence[role] = self._read(
-            role, partial(read_times, zone=self.source.site.zone, date_format=date_format)
+            role, partial(read_times, zone=zone, date_format=date_format, recorded=recorded)
         )
         self.note(TableNote.CLOCK_CHANGE, times.unclear, role=role)
         if role != "born" and times.start is not times.end:

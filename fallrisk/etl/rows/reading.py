@@ -21,6 +21,7 @@ from fallrisk.tables import (
     normalize_text,
     provenance,
     settle_formats,
+    shows_an_example,
     with_provenance,
 )
 
@@ -36,10 +37,26 @@ class _PartSummary(NamedTuple):
     keep_cells: dict[str, set[str]]
     evidence: dict[str, FormatEvidence]
 
+    def misread(self, formats: Mapping[str, DateFormat]) -> bool:
+        return any(column.misread(formats[role]) for role, column in self.evidence.items())
+
 
 def read_whole(source: Source, account: Account) -> Rows:
-    rows = Rows(source, _joined(list(source.parts())), account, {})
-    _check_whole_table(source, [_summary(rows, account)], account)
+    """All the rows. As in `read_in_parts`, they are read again if a guess was wrong."""
+
+    def read(formats: Mapping[str, DateFormat]) -> Rows:
+        return Rows(source, _joined(list(source.parts())), Account(), formats)
+
+    rows = read({})
+    summary = _summary(rows)
+    formats = _check_whole_table(source, [summary], of_the_whole := Account())
+    if summary.misread(formats):
+        rows = read(formats)
+    if not shows_an_example(summary.evidence):
+        rows.evidence.clear()  # or other tables would take their order from it
+    account.absorb(rows.account)
+    account.absorb(of_the_whole)
+    rows.account = account
     return rows
 
 
@@ -51,16 +68,12 @@ def read_in_parts(source: Source, account: Account, work: Callable[[Rows], Resul
     """
 
     def read(formats: Mapping[str, DateFormat], frame: pd.DataFrame) -> tuple[Result, _PartSummary]:
-        rows = Rows(source, frame, own := Account(), formats)
-        return work(rows), _summary(rows, own)
+        rows = Rows(source, frame, Account(), formats)
+        return work(rows), _summary(rows)
 
     parts = list(in_threads(partial(read, {}), source.parts(), ahead=1))
     formats = _check_whole_table(source, [summary for _, summary in parts], account)
-    if any(
-        evidence.misread(formats[role])
-        for _, part in parts
-        for role, evidence in part.evidence.items()
-    ):
+    if any(summary.misread(formats) for _, summary in parts):
         parts.clear()
         parts = list(in_threads(partial(read, formats), source.parts(), ahead=1))
     for _, summary in parts:
@@ -68,8 +81,8 @@ def read_in_parts(source: Source, account: Account, work: Callable[[Rows], Resul
     return [result for result, _ in parts]
 
 
-def _summary(rows: Rows, account: Account) -> _PartSummary:
-    return _PartSummary(account, len(rows), rows.wanted, rows.keep_cells, rows.evidence)
+def _summary(rows: Rows) -> _PartSummary:
+    return _PartSummary(rows.account, len(rows), rows.wanted, rows.keep_cells, rows.evidence)
 
 
 def _check_whole_table(

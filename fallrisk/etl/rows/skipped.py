@@ -15,6 +15,7 @@ ANYBODY = ""  # in the place of a role
 class SkipNote(Kind):
     ROWS = "{source}: records that cannot be read: {count}. The first is {message}"
     REST = "{source}: some or all of it is missing. {message}"
+    THROUGHOUT = "{source}: too much of it is faulty to prove an absence: see `fallrisk check`."
 
 
 class Skipped(NamedTuple):

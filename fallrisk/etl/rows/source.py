@@ -11,8 +11,9 @@ import pandas as pd
 from fallrisk.confidential import PublicError
 from fallrisk.errors import InputError, listing
 from fallrisk.etl import sources
+from fallrisk.etl.rows.account import Account
 from fallrisk.etl.rows.scope import Scope
-from fallrisk.etl.rows.skipped import ID_ROLES, Attribution, Skipped
+from fallrisk.etl.rows.skipped import ANYBODY, ID_ROLES, Attribution, SkipNote, Skipped
 from fallrisk.etl.site import AnyTable, EventTable, Site, StayTable
 from fallrisk.etl.sources import Request, read_files, standards
 from fallrisk.progress import announce
@@ -68,6 +69,16 @@ class Source:
             while True:
                 taken.append(self._skipped.popleft())
         return taken
+
+    def distrust_or_refuse(self, account: Account, message: str) -> None:
+        """For a source that is faulty throughout. Where bad rows are skipped, it marks everyone.
+
+        There is no list without the stays, so those are always refused.
+        """
+        if self._lists_stays or not self.scope.skip_bad_rows:
+            raise InputError(message) from None
+        account.note(SkipNote.THROUGHOUT(self.name))  # the message may quote a cell
+        account.note_unreadable(self.name, ANYBODY, ())
 
     def _past_faults(self) -> Iterator[pd.DataFrame]:
         faults = self._attribution()
@@ -180,4 +191,5 @@ class Source:
             )
         read = sources.read_database_table if table.table else sources.read_database_query
         with sources.read_only_connection(address, folder, label) as connected:
-            yield from read(connected, table.table or table.query or "", request, label)
+            name = table.table or table.query or ""
+            yield from read(connected, name, request, label, keeps_damaged_rows=self._lists_stays)

@@ -1,7 +1,8 @@
 """Rows streamed from a database, or from a query over files."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -13,9 +14,15 @@ from fallrisk.errors import InputError, suggestion
 from fallrisk.etl.sources.connection import connected
 from fallrisk.etl.sources.pushdown import conditions
 from fallrisk.etl.sources.request import Request
+from fallrisk.etl.sources.stray_bytes import (
+    blank_stray_bytes,
+    is_about_stray_bytes,
+    tolerate_stray_bytes,
+)
 from fallrisk.tables import (
     Fault,
     Provenance,
+    accounted_for,
     as_frame,
     as_text,
     find_column,
@@ -28,6 +35,8 @@ from fallrisk.tables import (
 _ROWS_AT_ONCE, _BATCH_ROWS = 125, 5_000
 _BATCHES_IN_A_PART = 100
 
+Result = sa.CursorResult[*tuple[object, ...]]
+
 
 def table_names(connection: sa.Connection, schema: str | None = None) -> list[str]:
     catalogue = sa.inspect(connection)
@@ -35,7 +44,12 @@ def table_names(connection: sa.Connection, schema: str | None = None) -> list[st
 
 
 def read_database_table(
-    connection: sa.Connection, name: str, request: Request, label: str
+    connection: sa.Connection,
+    name: str,
+    request: Request,
+    label: str,
+    *,
+    keeps_damaged_rows: bool = False,
 ) -> Iterator[pd.DataFrame]:
     """A table or view, as `name` or `schema.name`, in any letter case."""
     schema, _, table = name.rpartition(".")
@@ -46,21 +60,31 @@ def read_database_table(
         table = alike[0]
     columns = _column_names(connection, sa.table(table, schema=schema or None))
     rows = sa.table(table, *map(sa.column, columns), schema=schema or None)
-    return _parts(_selected(connection, rows, request), label)
+    return _read(
+        connection, partial(_selected, connection, rows, request), label, keeps_damaged_rows
+    )
 
 
 def read_database_query(
-    connection: sa.Connection, query: str, request: Request, label: str
+    connection: sa.Connection,
+    query: str,
+    request: Request,
+    label: str,
+    *,
+    keeps_damaged_rows: bool = False,
 ) -> Iterator[pd.DataFrame]:
     """The query runs as it is written, or as a subquery if there is anything to filter."""
     if not (request.among or request.since or request.until):
         options = {"stream_results": True, "no_parameters": True}
-        return _parts(connection.exec_driver_sql(query, execution_options=options), label)
+        run = partial(connection.exec_driver_sql, query, execution_options=options)
+        return _read(connection, run, label, keeps_damaged_rows)
     # A colon would start a parameter, and a last comment would swallow the closing bracket.
     text = sa.text(query.strip().removesuffix(";").replace(":", r"\:") + "\n")
     columns = _column_names(connection, text.columns().subquery("q"))
     rows = text.columns(*map(sa.column, columns)).subquery("q")
-    return _parts(_selected(connection, rows, request), label)
+    return _read(
+        connection, partial(_selected, connection, rows, request), label, keeps_damaged_rows
+    )
 
 
 def read_query_over_files(
@@ -82,9 +106,7 @@ def _column_names(connection: sa.Connection, rows: sa.FromClause) -> list[str]:
     return list(connection.execute(nothing).keys())
 
 
-def _selected(
-    connection: sa.Connection, rows: sa.FromClause, request: Request
-) -> sa.CursorResult[*tuple[object, ...]]:
+def _selected(connection: sa.Connection, rows: sa.FromClause, request: Request) -> Result:
     """The wanted rows and columns. If a column is not there, all are given, to choose from."""
     present = {normalize_text(name): name for name in rows.c.keys()}  # noqa: SIM118
     names = {
@@ -100,7 +122,7 @@ def _selected(
     return connection.execute(query, execution_options={"stream_results": True})
 
 
-def column_batches(result: sa.CursorResult[*tuple[object, ...]]) -> Iterator[list[list[object]]]:
+def column_batches(result: Result) -> Iterator[list[list[object]]]:
     """Each column's cells, some thousands of rows at a time.
 
     Rows are taken so few at once that Python's cycle collector, which starts at 700 new
@@ -118,9 +140,42 @@ def column_batches(result: sa.CursorResult[*tuple[object, ...]]) -> Iterator[lis
         yield columns
 
 
-def _parts(result: sa.CursorResult[*tuple[object, ...]], label: str) -> Iterator[pd.DataFrame]:
-    names, row = list(result.keys()), 1
-    batches = (list(map(_array, columns)) for columns in column_batches(result))
+def _read(
+    connection: sa.Connection, run: Callable[[], Result], label: str, keeps: bool
+) -> Iterator[pd.DataFrame]:
+    """After a stray byte, the query is run again, and goes on from the part that failed."""
+    given = 0
+    try:
+        result = run()
+        for part in _parts(list(result.keys()), column_batches(result), label):
+            given += 1
+            yield part
+        return
+    except sa.exc.OperationalError as error:
+        if not is_about_stray_bytes(error):
+            raise
+    tolerate_stray_bytes(connection)
+    result = run()
+    names = list(result.keys())
+    unread: dict[int, list[str]] = {}  # by position in the part that is being read
+
+    def blanked() -> Iterator[list[list[object]]]:
+        for n, columns in enumerate(column_batches(result)):
+            before = n % _BATCHES_IN_A_PART * _BATCH_ROWS
+            for row, column in blank_stray_bytes(columns):
+                unread.setdefault(before + row, []).append(names[column])
+            yield columns
+
+    for part in islice(_parts(names, blanked(), label), given, None):
+        yield accounted_for(part, unread, keeps=keeps)
+        unread.clear()
+
+
+def _parts(
+    names: list[str], cells: Iterator[list[list[object]]], label: str
+) -> Iterator[pd.DataFrame]:
+    row = 1
+    batches = (list(map(_array, columns)) for columns in cells)
     while (part := list(islice(batches, _BATCHES_IN_A_PART))) or row == 1:
         columns = list(zip(*part, strict=True)) or [()] * len(names)
         frame = as_frame(
