@@ -16,6 +16,7 @@ import yaml
 import fallrisk
 from fallrisk import bn
 from fallrisk.bn.learning.tally import MOST_PATIENTS
+from fallrisk.cli.daily import _patients_with
 from fallrisk.confidential import public_message
 from fallrisk.training import metadata_of, sharing
 from fallrisk.training.metadata import ModelMetadata
@@ -181,9 +182,11 @@ def on_no_ward(site):
 def in_a_database_that_quotes_a_cell(site):
     with closing(sqlite3.connect(site / "records.db")) as database:
         pd.read_csv(site / "stays.csv").to_sql("stays", database)
+        query = "SELECT * FROM stays WHERE json_extract('{}', patient) IS NULL"
+        database.execute(f"CREATE VIEW failing AS {query}")  # a new `query` would be refused
     settings = yaml.safe_load((site / "site.yaml").read_text()) | {"database": "records.db"}
     del settings["stays"]["file"]
-    settings["stays"]["query"] = "SELECT * FROM stays WHERE json_extract('{}', patient) IS NULL"
+    settings["stays"]["table"] = "failing"
     (site / "site.yaml").write_text(yaml.safe_dump(settings))
 
 
@@ -238,3 +241,26 @@ def test_only_a_real_file_is_taken_for_the_place_of_a_failure():
     )
     for error in fallrisk.InputError("Kim, row 2: no"), KeyError("Kim"), OSError("Kim"):
         assert "Kim" not in public_message(error)
+
+
+def test_a_model_is_private_until_it_is_shared(sites, tmp_path):
+    model = sites[0] / "site.model"
+    bn.save(fallrisk.share(model), tmp_path / "shared.model")
+    (tmp_path / "plain").touch()
+    assert model.stat().st_mode & 0o077 == 0
+    assert (tmp_path / "shared.model").stat().st_mode == (tmp_path / "plain").stat().st_mode
+
+
+def test_the_page_of_a_shared_model_does_without_withheld_weights(sites, tmp_path):
+    shared = fallrisk.share(sites[0] / "site.model", MOST_PATIENTS)
+    assert {name for name, own in shared.inputs.items() if own.measurement} - {
+        *shared.outcome.parents
+    }
+    fallrisk.write_model_page(shared, tmp_path / "model.html")
+    assert not markers_in(tmp_path / "model.html")
+
+
+def test_many_scores_of_one_patient_do_not_make_a_caution_public():
+    caution = "few records on one ward"
+    table = pd.DataFrame({"patient": "p", "caution": [f"other; {caution}"] * 9})
+    assert _patients_with(caution, fallrisk.Scores(table)) == 1

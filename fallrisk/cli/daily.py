@@ -95,7 +95,9 @@ def _report(scores: fallrisk.Scores, event: Log) -> None:
         event("feed", **feed)
     for caution, count in scores.cautions.items():
         warn(f"Caution on {count:,} scores: {caution}.")
-        event("caution", caution=public_words(caution, count), scores=count)
+        event(
+            "caution", caution=public_words(caution, _patients_with(caution, scores)), scores=count
+        )
     site, table = scores.site, scores.table
     scored, alerts = int(table["risk"].count()), int(table["alert"].sum())
     unscored, times = len(table) - scored, table["time"].unique()
@@ -106,6 +108,13 @@ def _report(scores: fallrisk.Scores, event: Log) -> None:
         event("stored", run=run.id, is_new=run.is_new)
     if len(runs := scores.runs) == 1:
         say(f"{'Stored' if runs[0].is_new else 'Already in the store'} as run {runs[0].id}.")
+
+
+def _patients_with(caution: object, scores: fallrisk.Scores) -> int:
+    """One patient may have many scores, and one score several cautions."""
+    cautions = "; " + scores.table["caution"] + "; "
+    marked = cautions.str.contains(f"; {caution}; ", regex=False)
+    return int(scores.table.loc[marked, "patient"].nunique())
 
 
 def backfill(
