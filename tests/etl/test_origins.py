@@ -157,7 +157,7 @@ def test_a_database_that_is_not_there_is_not_made(build, tmp_path):
         ({"table": "note"}, "no such table. Did you mean 'notes'"),
         ({"table": "notes", "columns": {"stay": "sty"}}, "no column 'sty'.*Did you mean 'stay'"),
         ({"query": "SELECT nothing FROM"}, "the query for notes: the database failed"),
-        ({"query": "SELECT CAST(x'4bff' AS TEXT) AS stay"}, r"UTF-8 column 'stay'\. Check"),
+        ({"query": "SELECT CAST(x'4bff' AS TEXT) AS stay"}, "row 1: the text is not UTF-8"),
     ],
 )
 def test_database_mistakes_are_named(build, database, origin, message):
