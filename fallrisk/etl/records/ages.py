@@ -18,10 +18,14 @@ _SHIFTED_AGES = (299, 320)
 _MASKED_AGE = 90
 # A lower bound under this could be in more than one band of `age`, so it is not an age.
 _LEAST_BOUND = 80
-_OVER = re.compile(r"(?i)(?:>|over|older than)\s*(\d+)(?:\s*years)?")
+_YEARS = re.compile(r"\b(?:aged?|of)\b|(?<![a-z])(?:years?|yrs?|y/?o|y)\b\.?|\bold\b|\s")
+_OVER = re.compile(r"(?:>|gt|over|above|(?:older|greater|more)than)(\d+)")
 _AT_LEAST = re.compile(
-    r"(?i)(?:>=|≥)\s*(\d+)|(\d+)\s*(?:years\s*)?(?:\+|(?:or|and) (?:older|over|above|more))"
+    r"(?:>=|=>|≥|ge|atleast)(\d+)"
+    r"|(\d+)(?:\+|plus|(?:or|and|&)(?:older|over|above|more|up|greater)|(?:-|\u2013|to)\d{2,3})"
 )
+_HIDDEN = re.compile(r"(?i)\W+|x+|\W*(?:masked|redacted|suppressed|withheld|unknown)\W*")
+_ADULT, _ELDERLY = 18, 65
 
 
 class Ages(NamedTuple):
@@ -35,16 +39,17 @@ class Ages(NamedTuple):
 
 def read_ages(rows: Rows, admitted: Ints) -> Ages:
     born = rows.times("born").start
-    stated, bounds = _stated_ages(rows)
+    stated, bounds, is_hidden = _stated_ages(rows)
+    is_hidden |= _zero_for_the_oldest(np.fmax(stated, bounds), rows.text("ward"))
     since_birth = np.where(born < NEVER, (admitted - born) / _YEAR, _by_year_alone(rows, admitted))
     is_shifted = _within(stated, *_SHIFTED_AGES) | _within(since_birth, *_SHIFTED_AGES)
     bounds = np.where(np.isnan(bounds) & is_shifted, _MASKED_AGE, bounds)
 
     # A baby may be born during its stay.
     has_birth = (born < NEVER) & _within(since_birth, -1, OLDEST)
-    has_age = _within(stated, 0, OLDEST)
+    has_age = _within(stated, 0, OLDEST) & ~is_hidden
     is_exact = has_birth | has_age
-    is_written = ~np.isnan(stated) | ~np.isnan(since_birth)
+    is_written = is_hidden | ~np.isnan(stated) | ~np.isnan(since_birth)
     return Ages(
         born=np.where(since_birth > OLDEST, NEVER, born),
         on_admission=np.where(has_age, stated, bounds),
@@ -53,22 +58,40 @@ def read_ages(rows: Rows, admitted: Ints) -> Ages:
     )
 
 
-def _stated_ages(rows: Rows) -> tuple[Floats, Floats]:
-    """The cells that are numbers, and the least age of those such as `>89` and `90+`."""
+def _stated_ages(rows: Rows) -> tuple[Floats, Floats, Bools]:
+    """The numbers, the least age of cells such as `>89` and `90-99`, and those such as `*`."""
     text = rows.text("age")
     bounds = np.array([*map(_least_age, text.categories), np.nan])[text.codes]
-    if np.isnan(bounds).all():
-        return rows.numbers("age"), bounds
-    cells = rows.cells("age").mask(~np.isnan(bounds))
+    is_hidden = np.array([*(bool(_HIDDEN.fullmatch(c)) for c in text.categories), False])[
+        text.codes
+    ]
+    is_mask = is_hidden | ~np.isnan(bounds)
+    if not is_mask.any():
+        return rows.numbers("age"), bounds, is_hidden
+    cells = rows.cells("age").mask(is_mask)
     try:
-        return as_numbers(cells), bounds
+        return as_numbers(cells), bounds, is_hidden
     except CellError as error:
         rows.refuse(error.rows, str(error))
-        return as_numbers(cells.mask(error.rows)), bounds
+        return as_numbers(cells.mask(error.rows)), bounds, is_hidden
+
+
+def _zero_for_the_oldest(ages: Floats, ward: pd.Categorical) -> Bools:
+    """Zeros that are no babies: the ages stop short of 90, and the ward is one for adults."""
+    is_zero: Bools = ages == 0
+    if not _LEAST_BOUND <= ages[ages <= OLDEST].max(initial=0) < _MASKED_AGE:
+        return np.zeros(len(ages), dtype=bool)
+
+    def on_ward(chosen: Bools) -> Ints:
+        place = ward.codes.astype(np.int64) + 1
+        return np.bincount(place[chosen], minlength=len(ward.categories) + 1)[place]
+
+    children, zeros = on_ward((ages > 0) & (ages < _ADULT)), on_ward(is_zero)
+    return is_zero & (children < zeros) & (zeros < on_ward(ages >= _ELDERLY))
 
 
 def _least_age(cell: str) -> float:
-    least = np.nan
+    least, cell = np.nan, _YEARS.sub("", cell.lower())
     if over := _OVER.fullmatch(cell):
         least = int(over[1]) + 1
     elif at_least := _AT_LEAST.fullmatch(cell):
