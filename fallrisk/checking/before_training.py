@@ -11,6 +11,7 @@ from fallrisk.checking import data_quality, leaks
 from fallrisk.checking.entries import entries_of
 from fallrisk.checking.exposure import Exposure, exposure
 from fallrisk.checking.notices import REVIEWED, SERIOUS, WARNING, Finding
+from fallrisk.checking.unchanging import unchanging_findings
 from fallrisk.errors import FailedCheckError, InputError
 from fallrisk.etl import RecordNote, Site, TableNote, Windows
 from fallrisk.etl.records import EventRows, SiteRecords
@@ -20,6 +21,7 @@ from fallrisk.tables import normalize_text
 # What reading notes, and that needs a look.
 DOUBTFUL_RECORDS = (
     RecordNote.NEVER_CLOSED,
+    RecordNote.AFTER_EXPORT,
     RecordNote.UNKNOWN_WARDS,
     RecordNote.UNUSABLE_AGES,
     TableNote.MANY_MIDNIGHTS,
@@ -37,6 +39,7 @@ class CheckedWindows(Windows):
     @cached_property
     def findings(self) -> list[Finding]:
         found = [*leaks.code_findings(self.suspects), *leaks.concept_findings(self)]
+        found += [*unchanging_findings(self), *data_quality.gaps_in_falls(self.notices)]
         found += [*self.lost_falls, *data_quality.set_aside(self.account)]
         doubts = (notice for notice in self.notices if notice.kind in DOUBTFUL_RECORDS)
         return found + [Finding(WARNING, "reading", notice) for notice in doubts]

@@ -3,7 +3,7 @@
 import time as clock
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,9 +20,10 @@ from fallrisk.checking.notices import (
     by_share,
 )
 from fallrisk.clocks import DAY, NEVER
-from fallrisk.etl import RowFault
+from fallrisk.etl import RowFault, WindowNote
 from fallrisk.etl.records import FallRecords, Stays
 from fallrisk.etl.site import STAYS, EventTable
+from fallrisk.notices import Notice
 from fallrisk.tables import normalize_text
 
 # The reasons in the account that are faults of the table, and the topic of each.
@@ -121,12 +122,24 @@ def set_aside(account: pd.DataFrame) -> Iterator[Finding]:
 
 
 def lost_falls(falls: FallRecords | None) -> Iterator[Finding]:
-    for source, (lost, among) in falls.lost.items() if falls else ():
+    for source, (lost, among, unsure) in falls.lost.items() if falls else ():
+        if unsure:
+            yield Finding(WARNING, "falls", Problem.UNSURE_FALLS(source, unsure))
         if lost:
             is_many = lost >= _FEW_LOST and lost > _MOST_LOST * among
             notice = Problem.LOST_FALLS(source, lost, total=among, rows="fall reports")
             severity = SERIOUS if is_many else by_share(lost, among)
             yield Finding(severity, "falls", notice, name=f"{source}/lost reports")
+
+
+def gaps_in_falls(notices: Sequence[Notice]) -> Iterator[Finding]:
+    for notice in notices:
+        if notice.kind is WindowNote.GAP_IN_FALLS:
+            gap: dict[str, Any] = dict(notice.details)
+            severity = SERIOUS if gap["share"] > _MOST_LOST else WARNING
+            yield Finding(
+                severity, "falls", notice, name=f"falls/none from {gap['first']:%Y-%m-%d}"
+            )
 
 
 class RecordHashes(NamedTuple):

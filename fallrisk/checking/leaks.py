@@ -19,7 +19,7 @@ from fallrisk.tables import shown
 
 COLUMNS = [
     *("source", "system", "code", "value", "mapped", "sign", "hours"),
-    *("falls", "expected", "chance", "unproven", "serious", "place"),
+    *("falls", "expected", "chance", "unproven", "serious", "signs", "place"),
 ]
 # An assumption: no bedside tool ranks a day's falls better than this.
 BEST_AUROC = 0.85
@@ -49,6 +49,10 @@ def suspected_codes(
         serious=_is_serious(found, windows), turn=found["sign"].map(signs.SIGNS.index)
     )
     found = found.sort_values(["serious", "turn", "chance"], ascending=[False, True, True])
+    # A review is of the signs that were seen, so those that the next line drops are kept here.
+    serious = found["sign"].where(found["serious"], "")
+    of_code = serious.groupby([found[name].to_numpy() for name in ("source", "system", "code")])
+    found = found.assign(signs=of_code.transform(_joined).to_numpy())
     found = found[~found.index.duplicated()]
     # A code's values add nothing to the same sign in the code itself.
     found = found.sort_values("value", key=lambda value: value != "", kind="stable")
@@ -116,7 +120,7 @@ def concept_findings(windows: Windows) -> Iterator[Finding]:
         for n in np.flatnonzero(is_suspect):
             details = {"state": concept.states[n], "falls": falls, "share": shares[n]}
             notice = Leak.STATE("", cases[n], concept=name, **details)
-            yield Finding(SERIOUS, "leaks", notice, name=name)
+            yield Finding(SERIOUS, "leaks", notice, name=f"{name}/{concept.states[n]}")
     score = table["tool_score"]
     scores, others = score[is_case].dropna(), score[at_risk & ~is_case].dropna()
     if len(scores) and len(others):
@@ -125,7 +129,7 @@ def concept_findings(windows: Windows) -> Iterator[Finding]:
         error = np.sqrt(BEST_AUROC * (1 - BEST_AUROC) / len(scores))
         if stats.norm.sf(auroc, BEST_AUROC, error) < FALSE_ALARMS:
             notice = Leak.TOOL(tool=windows.tool, auroc=auroc)
-            yield Finding(SERIOUS, "leaks", notice, name=str(windows.tool))
+            yield Finding(SERIOUS, "leaks", notice, name=f"{windows.tool}/AUROC")
 
 
 def _too_close(suspect: Mapping[Any, Any]) -> Finding:
@@ -138,7 +142,7 @@ def _too_close(suspect: Mapping[Any, Any]) -> Finding:
         remedy = "set `columns.recorded`, or give it a map line with the state `ignore`"
     details = {"item": _name(suspect), "expected": suspect["expected"], "remedy": remedy}
     notice = kind(suspect["source"], suspect["falls"], hours=suspect["hours"], **details)
-    name = f"{suspect['source']}/{suspect['code']}"
+    name = f"{suspect['source']}/{suspect['code']}/{suspect['signs']}"
     return Finding(
         SERIOUS if suspect["serious"] else WARNING, "leaks", notice, suspect["place"], name
     )
@@ -157,7 +161,14 @@ def _back_dated(source: str, bunched: pd.DataFrame) -> Finding:
     details = {"item": _name(lead), "expected": lead["expected"], "remedy": remedy}
     notice = Leak.BACK_DATED(source, lead["falls"], hours=hours, others=others, **details)
     severity = SERIOUS if bunched["serious"].any() else WARNING
-    return Finding(severity, "leaks", notice, lead["place"], f"{source}/back-dating")
+    serious = bunched[bunched["serious"]]
+    seen = _joined(serious["signs"].str.split("+").explode())
+    name = "/".join(filter(None, [source, _joined(serious["code"]), seen]))
+    return Finding(severity, "leaks", notice, lead["place"], name)
+
+
+def _joined(names: pd.Series) -> str:
+    return "+".join(sorted(set(names) - {""}))
 
 
 def _name(suspect: Mapping[Any, Any]) -> str:

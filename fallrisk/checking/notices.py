@@ -58,6 +58,15 @@ class Leak(Kind):
         "windows, " + _TOO_GOOD
     )
     TOOL = "The total of `{tool}` has an AUROC of {auroc:.2f}, " + _TOO_GOOD
+    UNCHANGING_TOOL = (
+        "The total of `{tool}` is charted again and again, yet changes in almost no stay of a "
+        "ward, a quarter or the whole site, as if its last value had overwritten the others: "
+        "export each value as it was first saved, or take it out of the map."
+    )
+    UNCHANGING = (
+        "{names:6}: charted again and again, yet changed in almost no stay: check that the export "
+        "has each value as it was first saved, and not the current one."
+    )
     BILLING_CODES = (
         "Most of its diagnoses count from the moment of admission, as billing codes do: set "
         "`known_at: discharge` unless they were really written then."
@@ -130,6 +139,10 @@ class Problem(Kind):
     LOST_FALLS = (
         _SOME + "cannot be placed in any stay, so risks would be too low: correct their ids and "
         "times, or set `other_stays: yes` if they are not of these patients."
+    )
+    UNSURE_FALLS = (
+        "{count} fall reports are timed within a month of a stay of their patient, and not in it, "
+        "so its labels are unknown: check their times, or export their stay ids."
     )
     READING = "{notice}"  # it names its own source
 

@@ -11,7 +11,7 @@ from fallrisk.checking.before_training import DOUBTFUL_RECORDS, checked, with_re
 from fallrisk.checking.entries import Hashes, entries_of
 from fallrisk.checking.exposure import Exposure, exposure
 from fallrisk.checking.notices import NOTE, REVIEWED, SERIOUS, SEVERITIES, Finding, Problem
-from fallrisk.etl import RecordNote, Site
+from fallrisk.etl import RecordNote, Site, WindowNote
 from fallrisk.etl.records import EventRows, SiteRecords, read_and_summarise
 from fallrisk.etl.rows import EVERYTHING
 from fallrisk.etl.windows import windows_of
@@ -70,7 +70,7 @@ def check_site(site: Site) -> Checks:
     found += [
         Finding(NOTE, "reading", Problem.READING(notice=one))
         for one in windows.notices
-        if one.kind not in (*DOUBTFUL_RECORDS, RecordNote.LOST_FALLS)
+        if one.kind not in (*DOUBTFUL_RECORDS, RecordNote.LOST_FALLS, WindowNote.GAP_IN_FALLS)
     ]
     common = {source: [part.common for part in parts] for source, parts in summaries.items()}
     tables = (

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from fallrisk.checking.notices import NOTE, REVIEWED, SEVERITIES, Finding, Leak, Problem
-from fallrisk.etl import RecordNote, TableNote
+from fallrisk.etl import RecordNote, TableNote, WindowNote
 from fallrisk.notices import Kind
 
 _NONE_FOUND = "The tests found no serious leak. They can miss a weak one."
@@ -22,9 +22,12 @@ _WORDING: dict[Kind, str] = {
     Leak.FEW_FALLS: "There are too few falls for the tests to find any but a strong leak.",
     Problem.SET_ASIDE: "Rows of {source} are set aside, each because {reason}.",
     Problem.LOST_FALLS: "Fall reports in {source} fit no stay, so risks may be too low.",
-    RecordNote.NEVER_CLOSED: "Stays that were never closed are taken to end with their records.",
+    Problem.UNSURE_FALLS: "Fall reports in {source} are near a stay and not in it.",
+    WindowNote.GAP_IN_FALLS: "A long stretch of days has no fall, so risks may be too low.",
+    RecordNote.NEVER_CLOSED: "Stays closed late or never are taken to end with their records.",
+    RecordNote.AFTER_EXPORT: "Some stays have a time long after the other records end.",
     RecordNote.UNKNOWN_WARDS: "Some moves name no ward, so the ward is then unknown.",
-    RecordNote.UNUSABLE_AGES: "Some ages or birth dates cannot be true, so those are unknown.",
+    RecordNote.UNUSABLE_AGES: "Some ages or birth dates are hidden or untrue, so unknown.",
     TableNote.MANY_MIDNIGHTS: "Many `{role}` times in {source} are midnight, and may be dates.",
 }
 

@@ -33,16 +33,19 @@ class TableNote(Kind):
 
 class RecordNote(Kind):
     OPEN_STAYS = Routine("{source}: stays with no discharge, taken as still open: {count}.")
+    PLACEHOLDERS = "{source}: discharges in the far future, taken to mean still in: {count}."
     NEVER_CLOSED = (
-        "{source}: stays with no discharge and no record for weeks, whose days after their last "
-        "record are left out. Export their discharges: {count}."
+        "{source}: stays with no record for weeks, as if closed late or never, whose silent days "
+        "are left out. Export their discharges: {count}."
+    )
+    AFTER_EXPORT = (
+        "{source}: stays with an admission, transfer or discharge long after the other records "
+        "end. Check their years: {count}."
     )
     MASKED_AGES = Routine(
         "{source}: ages that are masked, taken as the least they could be: {count}."
     )
-    UNUSABLE_AGES = (
-        "{source}: ages or birth dates that cannot be true, so the age is unknown: {count}."
-    )
+    UNUSABLE_AGES = "{source}: ages that are hidden or cannot be true, taken as unknown: {count}."
     UNKNOWN_WARDS = "{source}: moves with no ward, after which the ward is unknown: {count}."
     LOST_FALLS = (
         "{source}: fall reports that cannot be placed in any stay, so that risks may be too low. "
@@ -81,7 +84,7 @@ class WindowNote(Kind):
     OVERLAPPING_STAYS = "stays: begun while the patient's earlier stay was still open: {count}."
     GAP_IN_FALLS = (
         "falls: none from {first:%Y-%m-%d} to {last:%Y-%m-%d}, which is unlikely by chance. Check "
-        "that `falls.complete` is true of those days."
+        "that `falls.complete` is true of those days, which have {share:.0%} of the windows."
     )
 
 

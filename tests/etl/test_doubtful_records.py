@@ -2,9 +2,8 @@
 
 import pytest
 
-from fallrisk.clocks import NEVER
 from fallrisk.errors import InputError
-from fallrisk.etl import load_site
+from fallrisk.etl import build_windows, load_site
 from fallrisk.etl.records import read_records
 from fallrisk.etl.rows import Scope
 
@@ -19,9 +18,7 @@ NEVER_CLOSED = {
 def test_a_stay_that_was_never_closed_ends_with_its_records(build):
     built = build({"period": {"until": "2015-03-31"}}, **NEVER_CLOSED)
     assert built["stay"] == "s1 s1 s1 s1 s2 s2 s2 s3 s3 s3"
-    assert (
-        built.dispositions("schedule")["the stay was never closed, and its records had ended"] == 28
-    )
+    assert built.dispositions("schedule")["the stay was left open, and its records had ended"] == 28
     assert "Export their discharges: 1." in built.notes
 
 
@@ -32,7 +29,7 @@ def test_a_long_stay_with_records_goes_on(build):
 
 def test_scoring_ends_no_stay(site_file):
     records = read_records(load_site(site_file(**NEVER_CLOSED)), Scope(skip_bad_rows=True))
-    assert (records.stays.presumed_end == NEVER).all()
+    assert not len(records.stays.absences.stay)
 
 
 @pytest.mark.parametrize(
@@ -61,6 +58,31 @@ def test_a_fall_finds_its_stay_or_leaves_labels_unknown(build, second, falls, la
     assert ("cannot be placed" in built.notes) == bool(lost)
 
 
+@pytest.mark.parametrize(
+    ("falls", "other_stays", "counts"),
+    [
+        ("patient,time,recorded\np1,2014-03-02 15:00,2015-03-02 17:00", False, (1, 1, 0)),
+        ("patient,time\np1,2014-03-02 15:00", False, (1, 1, 0)),
+        ("patient,time,recorded\np1,2015-03-16 15:00,2015-03-02 17:00", True, (1, 1, 0)),
+        ("patient,time\np1,2015-03-16 15:00", True, (0, 0, 1)),
+        # The file's older history, and the falls of other people.
+        ("patient,time,recorded\np1,2014-03-02 15:00,2014-03-02 17:00", False, (0, 0, 0)),
+        ("patient,time\np9,2015-03-02 15:00", True, (0, 0, 0)),
+    ],
+)
+def test_a_mistimed_report_leaves_its_likely_stay_unlabelled(site_file, falls, other_stays, counts):
+    settings = {"falls": {"reports": {"falls": {"other_stays": other_stays}}}}
+    stays = f"{STAYS}{FIRST}s2,p2,2015-03-20 08:00,2015-03-20 12:00\n"
+    site = load_site(site_file(settings, stays=stays, falls=falls + "\n"))
+    assert read_records(site).falls.lost["falls"] == counts
+    assert build_windows(site).table["fall"].count() == (0 if any(counts) else 4)
+
+
+def test_the_fall_of_a_faulty_stay_is_lost(build):
+    stays = f"{STAYS}{FIRST}s2,p2,,2015-03-04 12:00\n"
+    assert "cannot be placed" in build(stays=stays, falls="stay,time\ns2,2015-03-02 15:00\n").notes
+
+
 def test_a_move_with_no_ward_makes_the_ward_unknown(build):
     moves = "01 06:00,A", "01 10:00,", "03 10:00,B", "04 12:00,"
     built = build(transfers="stay,time,ward\n" + "".join(f"s1,2015-03-{m}\n" for m in moves))
@@ -72,7 +94,9 @@ def test_a_move_with_no_ward_makes_the_ward_unknown(build):
     ("role", "cell", "years", "note"),
     [
         *(("age", cell, "90.0", "masked") for cell in (">89", "> 89", "90+", "≥90", "300")),
+        *(("age", cell, "90.0", "masked") for cell in ("90-99", "> 89 yrs", "90plus")),
         ("age", "85 or older", "85.0", "masked"),
+        ("age", "*", "-", "hidden"),
         ("born", "1715-03-01", "90.0", "masked"),
         ("born", "1900-01-01", "-", "cannot be true"),
         ("born", "2045-01-01", "-", "cannot be true"),
@@ -83,6 +107,17 @@ def test_a_masked_age_is_used_and_an_impossible_one_is_reported(build, role, cel
     built = build(stays=f"{STAYS.strip()},{role}\n{FIRST.strip()},{cell}\n")
     assert built["years"].split()[0] == years
     assert note in built.notes
+
+
+@pytest.mark.parametrize(
+    ("oldest", "ward", "windows"), [(89, "A", 4), (93, "A", 0), (89, "Nursery", 0)]
+)
+def test_an_age_of_zero_is_a_mask_only_where_the_oldest_are_missing(build, oldest, ward, windows):
+    rows = zip((0, 70, oldest), (ward, "A", "A"), strict=True)
+    stays = [f"{FIRST.strip().replace('1,', f'{n},')},{a},{w}" for n, (a, w) in enumerate(rows)]
+    built = build(stays="\n".join([f"{STAYS.strip()},age,ward", *stays]))
+    assert built["stay"].count("s0") == windows
+    assert ("hidden" in built.notes) == bool(windows)
 
 
 def test_a_bound_that_leaves_the_band_of_age_open_is_refused(build):

@@ -17,6 +17,9 @@ from fallrisk.etl.site import Falls, FallTable
 _FEW_OUTSIDE_STAY = 10
 # A report timed when its patient was not in may be of a fall this much earlier or later.
 _MISTIMING = 3 * DAY
+# Or this much, if that reaches none of the patient's stays. No report is filed later than this.
+_LONGEST_DELAY = 30 * DAY
+_USUAL_DELAY, _YEAR = 7 * DAY, 365 * DAY
 
 
 class LostReports(NamedTuple):
@@ -24,6 +27,7 @@ class LostReports(NamedTuple):
 
     lost: int
     among: int
+    unsure: int  # not lost if they are of other stays, as `other_stays` allows
 
 
 class Placement(NamedTuple):
@@ -32,36 +36,99 @@ class Placement(NamedTuple):
     lost: LostReports
 
 
+class _Reports(NamedTuple):
+    """By row. A stay or a patient is a position among the usable ones, or -1."""
+
+    start: Ints
+    end: Ints
+    recorded: Ints
+    named: Ints  # the stay that it names
+    patient: Ints
+    names_unlisted: Bools  # it has a stay id that `stays` lacks
+
+
 def place_reports(rows: Rows, table: FallTable, settings: Falls, stays: Stays) -> Placement:
     """The reports that have no stay are set aside."""
-    start, end, _ = rows.times("time")
     stands = rows.kept & (rows.times("retracted").end == NEVER)
-    stay_ids, patient_ids = rows.text("stay"), rows.text("patient")
-    named = _positions(stay_ids, stays.ids)
-    patient = _positions(patient_ids, stays.patient.categories)
-    # Its stay's id may be mistyped, or be that of another encounter of the same patient.
-    is_unlisted = (stay_ids.codes >= 0) & ~stay_ids.isin(stays.listed["stay"])
-    stay = find_stays(rows, stays, by_patient=is_unlisted & (patient >= 0))
+    reports = _read_reports(rows, stays)
+    stay = _place_or_set_aside(rows, reports, stays)
+    is_placed, is_unplaced = stands & rows.kept, stands & ~rows.kept
+
+    likely = _likely_stay(reports, stays)
+    may_be_other = table.other_stays & (likely < 0) & (reports.start < NEVER)
+    is_lost = is_unplaced & ~may_be_other
+    is_unsure = is_unplaced & may_be_other & ~reports.names_unlisted
+    is_unsure &= _stay_near(reports, _LONGEST_DELAY, stays) >= 0
+
+    matters = _in_period(
+        reports.start, likely, settings.complete.bounds(rows.source.site.zone), stays
+    )
+    counts = (int((one & matters).sum()) for one in (is_lost, is_lost | is_placed, is_unsure))
+    return Placement(
+        stay, _doubts(reports, likely, is_lost | is_unsure, stays), LostReports(*counts)
+    )
+
+
+def _read_reports(rows: Rows, stays: Stays) -> _Reports:
+    start, end, _ = rows.times("time")
+    ids = rows.text("stay")
+    named = _positions(ids, stays.ids)
+    patient = _positions(rows.text("patient"), stays.patient.categories)
     patient = np.where(named >= 0, stays.patient.codes[named], patient)
+    names_unlisted = (ids.codes >= 0) & ~ids.isin(stays.listed["stay"])
+    return _Reports(start, end, rows.times("recorded").end, named, patient, names_unlisted)
+
+
+def _place_or_set_aside(rows: Rows, reports: _Reports, stays: Stays) -> Ints:
+    """The stay that each names if it was open at the time, or else the one its patient was in."""
+    start, end, patient = reports.start, reports.end, reports.patient
+    # Its stay's id may be mistyped, or be that of another encounter of the same patient.
+    stay = find_stays(rows, stays, by_patient=reports.names_unlisted & (patient >= 0))
     rows.set_aside(start == NEVER, RowFault.NO_TIME)
     dated = start < end
     is_outside = (end - dated < stays.earliest[stay]) | (start + dated > stays.discharged[stay])
     stay = np.where(is_outside, stay_at(patient, start + dated, end, stays), stay)
     _set_aside_outside_stay(rows, stay < 0)
+    return stay
 
-    # Some reports are rightly not of these stays, and others went with a stay's own faulty row.
-    is_explained = stay_ids.isin(stays.unusable["stay"].dropna())
-    is_explained |= (named < 0) & patient_ids.isin(stays.unusable["patient"].dropna())
-    is_explained |= table.other_stays & (named < 0) & (start < NEVER)
-    is_lost = stands & ~rows.kept & ~is_explained
-    is_timed = start < NEVER
-    spans = {"patient": patient, "start": np.where(is_timed, start - _MISTIMING, -NEVER)}
-    spans["end"] = np.where(is_timed, end + _MISTIMING, rows.times("recorded").end)
-    of_patients = in_each_stay(pd.DataFrame(spans)[is_lost & (named < 0)], stays)
-    of_stays = pd.DataFrame({"stay": named[is_lost & (named >= 0)], "start": -NEVER, "end": NEVER})
-    matters = stands & (~is_timed | _in_period(rows, named, settings, stays))
-    lost = LostReports(int((is_lost & matters).sum()), int((matters & (is_lost | rows.kept)).sum()))
-    return Placement(stay, pd.concat([of_patients, of_stays]), lost)
+
+def _likely_stay(reports: _Reports, stays: Stays) -> Ints:
+    """The stay that a report is of if its time is wrong: by its id, its filing, or another year."""
+    start, end, recorded, named, patient, names_unlisted = reports
+    is_filed = recorded < NEVER
+    is_refuted = is_filed & ((recorded < start - DAY) | (recorded > end + _LONGEST_DELAY))
+    # Having no time, a report has `start` at NEVER, which any filing refutes.
+    clues = [(is_refuted, recorded - _USUAL_DELAY, recorded + 1)]
+    for shift in -_YEAR, _YEAR:
+        clues.append((~is_filed & ~names_unlisted, start + shift - DAY, end + shift + DAY))
+    likely = named
+    for applies, first, last in clues:
+        seeking = np.where(applies & (likely < 0), patient, -1)
+        likely = np.maximum(likely, _stay_during(seeking, first, last, stays))
+    return likely
+
+
+def _stay_near(reports: _Reports, reach: int, stays: Stays) -> Ints:
+    return _stay_during(reports.patient, reports.start - reach, reports.end + reach, stays)
+
+
+def _stay_during(patient: Ints, first: Ints, last: Ints, stays: Stays) -> Ints:
+    is_timed = (first > -NEVER) & (last < NEVER)
+    return stay_at(np.where(is_timed, patient, -1), first * is_timed, last * is_timed, stays)
+
+
+def _doubts(reports: _Reports, likely: Ints, chosen: Bools, stays: Stays) -> pd.DataFrame:
+    """All of a report's likely stay, or else its patient's days around its time."""
+    of_stays = pd.DataFrame({"stay": likely, "start": -NEVER, "end": NEVER})
+    reach = np.where(_stay_near(reports, _MISTIMING, stays) >= 0, _MISTIMING, _LONGEST_DELAY)
+    is_timed = reports.start < NEVER
+    start = np.where(is_timed, reports.start - reach, -NEVER)
+    end = np.where(is_timed, reports.end + reach, reports.recorded)
+    spans = pd.DataFrame({"patient": reports.patient, "start": start, "end": end})
+    by_patient = (reports.named < 0) & ((likely < 0) | ~is_timed)
+    return pd.concat(
+        [in_each_stay(spans[chosen & by_patient], stays), of_stays[chosen & (likely >= 0)]]
+    )
 
 
 def in_each_stay(spans: pd.DataFrame, stays: Stays) -> pd.DataFrame:
@@ -76,14 +143,14 @@ def _positions(ids: pd.Categorical, among: pd.Index) -> Ints:
     return found
 
 
-def _in_period(rows: Rows, named: Ints, settings: Falls, stays: Stays) -> Bools:
-    """By a report's time, or by the stay that it names, since its time may be what is wrong."""
-    time = rows.times("time").start
-    first, after = settings.complete.bounds(rows.source.site.zone)
+def _in_period(time: Ints, likely: Ints, complete: tuple[int, int], stays: Stays) -> Bools:
+    """By a report's time, or by its likely stay, since its time may be what is wrong."""
+    first, after = complete
     first = max(first, stays.scope.first, int(stays.earliest.min()))
     last = min(after - 1, stays.scope.last, int(stays.discharged.max()))
-    by_stay = (named >= 0) & (stays.discharged[named] >= first) & (stays.admitted[named] <= last)
-    inside: Bools = by_stay | ((time >= first) & (time <= last))
+    overlaps = (stays.discharged >= first) & (stays.admitted <= last)
+    by_time = (time == NEVER) | ((time >= first) & (time <= last))
+    inside: Bools = by_time | ((likely >= 0) & overlaps[likely])
     return inside
 
 

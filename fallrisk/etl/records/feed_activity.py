@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fallrisk.arrays import Ints
-from fallrisk.clocks import NEVER, seconds
+from fallrisk.clocks import DAY, NEVER, keyed, seconds
 from fallrisk.etl.records.code_mapping import Codes
 from fallrisk.etl.site import Coverage
 
@@ -22,6 +22,7 @@ class PartActivity(NamedTuple):
     stays: Ints
     first_known: Ints  # of each of those stays
     last_known: Ints
+    daily_last: Ints
     earliest_codes: dict[tuple[str, str], int]
     first_mapped: int
 
@@ -31,6 +32,7 @@ class FeedActivity(NamedTuple):
     record_times: Ints
     first_known: Ints  # by stay
     last_known: Ints  # by stay, or -NEVER
+    daily_last: Ints  # keyed by stay: when its last record of each day and part became known
     unmapped_span: tuple[int, int]  # while it had many codes, and none that the map knows
 
 
@@ -45,6 +47,7 @@ def part_activity(stay: Ints, codes: Codes, known: Ints, covers: Coverage | None
         stays.astype(np.int32),
         by_stay[stays],
         latest[stays],
+        _daily_last(stay, known),
         {(codes.systems[codes.system[n]], codes.code[n]): by_code[n] for n in early},
         int(by_code[codes.kind >= 0].min(initial=NEVER)),
     )
@@ -60,9 +63,18 @@ def feed_activity(parts: Sequence[PartActivity], stay_count: int) -> FeedActivit
         first_seen |= {c: min(t, first_seen.get(c, t)) for c, t in part.earliest_codes.items()}
     many = sorted([*first_seen.values(), *[NEVER] * _MANY_CODES])[_MANY_CODES - 1]
     record_times = np.unique(np.concatenate([part.record_times for part in parts]))
-    return FeedActivity(
-        record_times, first_known, last_known, (int(many), min(part.first_mapped for part in parts))
-    )
+    daily_last = np.concatenate([part.daily_last for part in parts])
+    unmapped_span = int(many), min(part.first_mapped for part in parts)
+    return FeedActivity(record_times, first_known, last_known, daily_last, unmapped_span)
+
+
+def _daily_last(stay: Ints, known: Ints) -> Ints:
+    placed = (stay >= 0) & (known < NEVER)
+    stay, known = stay[placed], known[placed]
+    group, days = pd.factorize(keyed(stay, known // DAY))
+    latest = np.zeros(len(days), dtype=np.int64)
+    np.maximum.at(latest, group, keyed(stay, known))
+    return latest
 
 
 def _earliest(group: Ints, groups: int, time: Ints) -> Ints:

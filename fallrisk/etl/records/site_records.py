@@ -5,13 +5,16 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+
 from fallrisk.arrays import Ints
 from fallrisk.clocks import NEVER
 from fallrisk.etl.notices import RecordNote
 from fallrisk.etl.records.event_rows import EventRows
 from fallrisk.etl.records.events import Feed, Summary, facts_feed, read_feed
+from fallrisk.etl.records.export_end import export_end
 from fallrisk.etl.records.falls import FallRecords, read_falls
-from fallrisk.etl.records.open_stays import last_seen, presumed_ends
+from fallrisk.etl.records.open_stays import absences
 from fallrisk.etl.records.stays import Stays, read_stays
 from fallrisk.etl.records.wards import Wards, read_wards
 from fallrisk.etl.rows import EVERYTHING, Account, Scope
@@ -29,14 +32,14 @@ class SiteRecords(NamedTuple):
     @property
     def last_movement(self) -> int:
         """The last admission, transfer or discharge. Without a stated end, open stays run to it."""
-        admitted, discharged = self.stays.admitted, self.stays.discharged
-        last_discharge = discharged[discharged < NEVER].max(initial=-NEVER)
-        return max(int(admitted.max()), int(last_discharge), self.wards.latest_transfer)
-
-    @property
-    def last_seen(self) -> Ints:
-        """By stay, its last admission, transfer, record or fall."""
-        return last_seen(self.stays, self.wards, self.feeds, self.falls)
+        stay, time = _movements(self)
+        last_record = np.full(len(self.stays), -NEVER)
+        # A record that is known at admission or discharge only repeats that time.
+        events = self.site.settings.events
+        for feed in self.feeds:
+            if feed.name in events and not events[feed.name].known_at:
+                last_record = np.maximum(last_record, feed.activity.last_known)
+        return export_end(time, last_record[stay])
 
 
 def read_records(
@@ -58,7 +61,7 @@ def read_records(
     account.absorb(about_falls)  # the account lists the falls last
     records = records._replace(feeds=feeds)
     # Scoring lists every open stay, since a patient who is still in must not vanish.
-    return records if scope.skip_bad_rows else _with_presumed_ends(records)
+    return records if scope.skip_bad_rows else _with_absences(records)
 
 
 def read_and_summarise(
@@ -77,11 +80,23 @@ def read_and_summarise(
     ), summaries
 
 
-def _with_presumed_ends(records: SiteRecords) -> SiteRecords:
-    stays = records.stays
-    ends = presumed_ends(stays, records.last_seen, min(stays.scope.last, records.last_movement))
-    records.account.note(RecordNote.NEVER_CLOSED(STAYS, (ends < NEVER).sum()))
-    return records._replace(stays=replace(stays, presumed_end=ends))
+def _movements(records: SiteRecords) -> tuple[Ints, Ints]:
+    """The stay and time of each admission, discharge and transfer."""
+    stays, transfers = records.stays, records.wards.transfers
+    every = np.arange(len(stays))
+    stay = np.concatenate([every, every, transfers["stay"].to_numpy(np.int64)])
+    time = np.concatenate([stays.admitted, stays.discharged, transfers["known"].to_numpy(np.int64)])
+    return stay[time < NEVER], time[time < NEVER]
+
+
+def _with_absences(records: SiteRecords) -> SiteRecords:
+    _, stays, wards, feeds, falls, account = records
+    end, (stay, time) = records.last_movement, _movements(records)
+    if stays.scope.last > end:
+        account.note(RecordNote.AFTER_EXPORT(STAYS, len(np.unique(stay[time > end]))))
+    gone = absences(stays, wards.actual, feeds, falls, min(stays.scope.last, end))
+    account.note(RecordNote.NEVER_CLOSED(STAYS, len(np.unique(gone.stay))))
+    return records._replace(stays=replace(stays, absences=gone))
 
 
 def _feeds_in_turn(records: SiteRecords) -> list[Feed]:

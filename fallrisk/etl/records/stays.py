@@ -1,15 +1,17 @@
 """Hospital stays: who was in, and when."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from fallrisk.arrays import Bools, Floats, Ints
-from fallrisk.clocks import DAY, NEVER, as_local
+from fallrisk.clocks import DAY, NEVER, as_local, keyed
 from fallrisk.errors import InputError
 from fallrisk.etl.notices import RecordNote, RowFault
 from fallrisk.etl.records.ages import OLDEST, read_ages
+from fallrisk.etl.records.export_end import is_placeholder
 from fallrisk.etl.rows import EVERYTHING, Account, RowDispositions, Rows, Scope, Source, read_whole
 from fallrisk.etl.site import STAYS, AnyTable, EventTable, Site
 from fallrisk.etl.sources import Request
@@ -17,6 +19,20 @@ from fallrisk.tables import DateOrder, as_text
 
 LONGEST_STAY_YEARS = 10
 LONGEST_STAY = LONGEST_STAY_YEARS * 366 * DAY
+
+
+class Absences(NamedTuple):
+    """Spans of stays in which the patient had probably left, sorted by stay and start."""
+
+    stay: Ints
+    start: Ints
+    end: Ints
+
+    def hold(self, stay: Ints, time: Ints) -> Bools:
+        """Whether each time is inside one, ends excluded."""
+        key = keyed(stay, time)
+        begun = np.searchsorted(keyed(self.stay, self.start), key)
+        return begun > np.searchsorted(keyed(self.stay, self.end), key, "right")
 
 
 @dataclass(frozen=True)
@@ -28,8 +44,7 @@ class Stays:
     admitted: Ints
     earliest: Ints  # before `admitted` where the admission has only a date
     discharged: Ints  # NEVER while the patient is in
-    # When a stay that was never closed probably ended, or else NEVER. `read_records` sets it.
-    presumed_end: Ints
+    absences: Absences  # `read_records` sets them
     ward: pd.Categorical
     department: pd.Categorical
     born: Ints
@@ -72,6 +87,8 @@ def read_stays(site: Site, account: Account, scope: Scope = EVERYTHING) -> Stays
     rows = read_whole(source, account)
     ids, patient = rows.text("stay"), rows.text("patient")
     (earliest, admitted, _), discharged = rows.times("admitted"), rows.times("discharged").end
+    is_still_in = is_placeholder(admitted, discharged, LONGEST_STAY)
+    discharged = np.where(is_still_in, NEVER, discharged)
     ward, department = rows.text("ward"), rows.text("department")
     ages = read_ages(rows, admitted)
     facts = {name: as_text(rows.column(name)) for name in site.settings.stays.facts}
@@ -106,6 +123,7 @@ def read_stays(site: Site, account: Account, scope: Scope = EVERYTHING) -> Stays
     names = pd.Index(ids[kept], dtype="str")
     kept, names = kept[order := names.argsort()], names[order]
     rows.note(RecordNote.OPEN_STAYS, (discharged[kept] == NEVER).sum())
+    rows.note(RecordNote.PLACEHOLDERS, is_still_in[kept].sum())
     rows.note(RecordNote.MASKED_AGES, ages.masked[kept].sum())
     rows.note(RecordNote.UNUSABLE_AGES, ages.unusable[kept].sum())
     return Stays(
@@ -114,7 +132,7 @@ def read_stays(site: Site, account: Account, scope: Scope = EVERYTHING) -> Stays
         admitted=admitted[kept],
         earliest=earliest[kept],
         discharged=discharged[kept],
-        presumed_end=np.full(len(kept), NEVER),
+        absences=Absences(*np.empty((3, 0), dtype=np.int64)),
         ward=ward[kept],
         department=department[kept],
         born=ages.born[kept],

@@ -57,7 +57,7 @@ class WardTimeline:
 class Wards(NamedTuple):
     actual: WardTimeline
     known: WardTimeline
-    latest_transfer: int
+    transfers: pd.DataFrame  # stay, known
 
 
 def read_wards(site: Site, stays: Stays, account: Account) -> Wards:
@@ -80,7 +80,8 @@ def read_wards(site: Site, stays: Stays, account: Account) -> Wards:
     # Of two moves at one time the last counts, so one that names its ward goes last.
     order = ["stay", "time", "known", "ward", "department"]
     spells = spells.sort_values(order, na_position="first", ignore_index=True)
-    return Wards(_timeline(spells, "time"), _timeline(spells, "known"), int(spells["known"].max()))
+    transfers = spells.loc[spells["known"] > -NEVER, ["stay", "known"]]
+    return Wards(_timeline(spells, "time"), _timeline(spells, "known"), transfers)
 
 
 def _moves_to_nowhere(rows: Rows, stay: Ints, time: Ints, stays: Stays) -> int:

@@ -1,4 +1,4 @@
-"""Signs that windows are plausible but wrong. Each can also be innocent, so none stops a run."""
+"""Signs that windows are plausible but wrong. Each can also be innocent."""
 
 from collections.abc import Iterator
 
@@ -9,7 +9,9 @@ from fallrisk.etl.notices import WindowNote
 from fallrisk.etl.records import SiteRecords, Stays
 from fallrisk.notices import Notice
 
-# A stretch without falls, in which this many were due, has a chance of about 2 in a billion.
+# The chance that a site with all of its reports is told of a stretch without falls.
+_FALSE_ALARMS = 0.001
+# However few patients they come from, this many falls do not fail to happen by chance.
 _FALLS_DUE = 20
 
 
@@ -39,12 +41,16 @@ def _overlapping(stays: Stays) -> int:
 
 def _gap_in_falls(table: pd.DataFrame) -> Iterator[Notice]:
     """Reports that are missing for part of `falls.complete` label every window there `no`."""
-    labelled = table.loc[table[FALL].notna(), ["time", "falls"]]
+    labelled = table.loc[table[FALL].notna(), ["patient", "time", "falls"]]
     days = labelled.groupby(labelled["time"].dt.tz_localize(None).dt.floor("D"))["falls"]
     windows, falls = days.size(), days.sum()
     if falls.all() or not falls.any():
         return
     stretches = windows[falls == 0].groupby((falls > 0).cumsum())
     gap = stretches.get_group(stretches.sum().idxmax())
-    if gap.sum() * falls.sum() / windows.sum() >= _FALLS_DUE:
-        yield WindowNote.GAP_IN_FALLS(first=gap.index[0], last=gap.index[-1])
+    # One patient's falls come together, so each faller counts once. They make one more stretch.
+    fallers = labelled.loc[labelled["falls"] > 0, "patient"].nunique()
+    share = float(gap.sum() / windows.sum())
+    chance = (fallers + 1) * (1 - share) ** fallers
+    if chance < _FALSE_ALARMS or share * falls.sum() >= _FALLS_DUE:
+        yield WindowNote.GAP_IN_FALLS(first=gap.index[0], last=gap.index[-1], share=share)

@@ -119,5 +119,5 @@ def exclusions(
         < cohort.min_age,
         "the department is excluded": is_among(department, cohort.exclude_departments),
         "the ward is not in the cohort": ~wards.always_on(cohort.wards, stay, time, time),
-        "the stay was never closed, and its records had ended": time > stays.presumed_end[stay],
+        "the stay was left open, and its records had ended": stays.absences.hold(stay, time),
     }
