@@ -243,14 +243,6 @@ def test_only_a_real_file_is_taken_for_the_place_of_a_failure():
         assert "Kim" not in public_message(error)
 
 
-def test_a_model_is_private_until_it_is_shared(sites, tmp_path):
-    model = sites[0] / "site.model"
-    bn.save(fallrisk.share(model), tmp_path / "shared.model")
-    (tmp_path / "plain").touch()
-    assert model.stat().st_mode & 0o077 == 0
-    assert (tmp_path / "shared.model").stat().st_mode == (tmp_path / "plain").stat().st_mode
-
-
 def test_the_page_of_a_shared_model_does_without_withheld_weights(sites, tmp_path):
     shared = fallrisk.share(sites[0] / "site.model", MOST_PATIENTS)
     assert {name for name, own in shared.inputs.items() if own.measurement} - {

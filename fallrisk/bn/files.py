@@ -30,14 +30,8 @@ def save(model: Model, path: str | Path) -> list[exchange.Renaming]:
     path = Path(path)
     if _is_foreign(path):
         return exchange.write_network(model.plain.network, path)
-    tables.write_text(path, model_text(model), private=_is_confidential(model))
+    tables.write_text(path, model_text(model))
     return []
-
-
-def _is_confidential(model: Model) -> bool:
-    """Until it is shared, a model holds small counts, and its site's map, which may quote cells."""
-    has_counts = any(node.patients is not None for node in model.network.values())
-    return has_counts or bool(model.about.get("map"))
 
 
 def to_pgmpy(model: Model) -> Any:

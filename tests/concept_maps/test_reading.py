@@ -48,6 +48,7 @@ def test_no_word_has_two_meanings():
         (0, ["NO", "0.0", "nee", "무", "(-)", "Ausente", "Nein", "Négatif", "Not detected"]),
         (Miss.NO_ANSWER, ["UNK", "asked-unknown", "n.v.t.", "Declined", "not done", "모름"]),
         (Miss.VALUE, ["WDL", "2", "1,000", "5 mg", "OTH", "x", "yes and no", "nej", "いいえ"]),
+        (Miss.VALUE, ["Done", "completed", "시행"]),
     ],
 )
 def test_only_a_known_word_bears_out_a_finding(expected, values):
@@ -61,7 +62,7 @@ def test_only_a_known_word_bears_out_a_finding(expected, values):
     [
         (1, ["5 mg", "1 tab", "0.5", ".25mg", "1-2 tabs PO", "5mg/2mL", "1정", "½ tab", "0-0-1"]),
         (0, ["0 mg", "0.0 mg/2 mL", "Held", "Declined", "0-0-0"]),
-        (Miss.VALUE, ["5 mg held", "-5 mg", "5 mg?", "see note", "<1 mg", "Stopped"]),
+        (Miss.VALUE, ["5 mg held", "-5 mg", "5 mg?", "see note", "<1 mg", "Stopped", "10 mg x 0"]),
     ],
 )
 def test_a_dose_explains_a_drug_record(expected, values):

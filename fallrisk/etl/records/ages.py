@@ -72,7 +72,7 @@ def _stated_ages(rows: Rows) -> tuple[Floats, Floats, Bools]:
     try:
         return as_numbers(cells), bounds, is_hidden
     except CellError as error:
-        rows.refuse(error.rows, str(error))
+        rows.skip_or_refuse(error.rows, str(error))
         return as_numbers(cells.mask(error.rows)), bounds, is_hidden
 
 

@@ -7,7 +7,6 @@ import pandas as pd
 
 from fallrisk.arrays import Bools, Ints
 from fallrisk.clocks import DAY, NEVER
-from fallrisk.errors import InputError
 from fallrisk.etl.notices import RowFault
 from fallrisk.etl.records.stay_linkage import find_stays, stay_at
 from fallrisk.etl.records.stays import Stays
@@ -159,8 +158,9 @@ def _set_aside_outside_stay(rows: Rows, outside: Bools) -> None:
     outside = outside & rows.kept
     reports = int(rows.kept.sum())
     if outside.sum() > max(_FEW_OUTSIDE_STAY, reports / 2):
-        raise InputError(
+        rows.source.distrust_or_refuse(
+            rows.account,
             f"{rows.location(int(outside.argmax()))}: {outside.sum():,} of {reports:,} reports are "
-            "timed outside their stay. Check its `time`, `stay` and `dates`."
+            "timed outside their stay. Check its `time`, `stay` and `dates`.",
         )
     rows.set_aside(outside, RowFault.OUTSIDE_STAY)

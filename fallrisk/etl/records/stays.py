@@ -158,7 +158,7 @@ def _set_aside_conflicts(rows: Rows, ids: pd.Categorical) -> None:
     if conflicting.any():
         of_one_stay = conflicting & (ids.codes == ids.codes[conflicting.argmax()])
         first, second = np.flatnonzero(of_one_stay)[:2].tolist()
-        rows.refuse(
+        rows.skip_or_refuse(
             conflicting,
             f"{rows.location(first)} and {rows.location(second)} describe the same stay "
             "differently. Keep one row for each stay, and list changes of ward under `transfers`.",

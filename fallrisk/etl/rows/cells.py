@@ -151,8 +151,6 @@ class Rows:
         if self.source.kind != "stays":  # a stay with a bad cell is still a patient in a bed
             self.set_aside(rows, _UNREADABLE)
 
-    refuse = skip_or_refuse
-
     def flag_stays(self, rows: Bools) -> None:
         """Note whose these rows are: a stay's, or else a patient's. Their scores get a caution."""
         for role in ID_ROLES if rows.any() else ():
