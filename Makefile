@@ -7,8 +7,9 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 demo: .venv/product
 	$(BIN)/fallrisk demo
 
+# Every core has a worker, so idle BLAS and OpenMP threads would only take time from the others.
 test: .venv/tools
-	$(BIN)/pytest --numprocesses auto --dist loadfile
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --dist loadgroup
 
 lint: .venv/tools
 	$(BIN)/ruff check .

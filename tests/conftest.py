@@ -1,4 +1,5 @@
 import os
+import re
 from pathlib import Path
 from uuid import uuid4
 
@@ -89,3 +90,13 @@ def any_database(request, tmp_path, monkeypatch):
         return request.getfixturevalue("postgres")
     monkeypatch.setenv("DB", url := f"sqlite:///{tmp_path / 'any.db'}")
     return sa.create_engine(url, poolclass=sa.NullPool)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a costly fixture go to one worker, so that it is made only once."""
+    for item in items:
+        uses_the_study = "study" in item.fixturenames
+        stands_alone = item.originalname == "test_examples_run"
+        group = "study" if uses_the_study else item.nodeid if stands_alone else item.path
+        item.add_marker(pytest.mark.xdist_group(re.sub(r"\W", "_", str(group))))

@@ -105,7 +105,7 @@ def test_postgresqls_own_types(postgres, build):
             "CREATE SCHEMA ehr; CREATE TABLE ehr.notes "
             "(stay char(6), code text, value numeric, time timestamptz, recorded date);"
             "INSERT INTO ehr.notes VALUES ('s1', 'DIZZY', 0.0, '2015-03-01 21:30Z', NULL),"
-            "('s1', 'DIZZY', 1.5, '2015-03-02 23:00Z', '2015-03-03')"
+            "('s1', 'DIZZY', 1.0, '2015-03-02 23:00Z', '2015-03-03')"
         )
     settings = from_database("${DB}", table="ehr.notes", columns={"recorded": "recorded"})
     assert build(settings)["dizziness"] == "- no - yes"

@@ -88,5 +88,5 @@ def test_the_examples_in_the_docs_load(tmp_path):
     assert site.graph.concepts["morse"].scale.high_risk_from == 50
     assert list(site.settings.events) == list(yaml.safe_load(site.path.read_text())["events"])
 
-    (tmp_path / "map.csv").write_text(*blocks("maps.md", "csv"))
+    (tmp_path / "map.csv").write_text(blocks("maps.md", "csv")[0])
     assert len(read_lines(tmp_path / "map.csv", guideline_graph())) == 10

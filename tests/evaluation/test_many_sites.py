@@ -20,6 +20,7 @@ from fallrisk.progress import listening
 from fallrisk.synthetic import write_hospital
 from fallrisk.training.metadata import metadata_of
 from fallrisk.workflows import validation
+from fallrisk.workflows.training import checked_windows
 from tests.sites import edited
 
 SMALL = Design(folds=2, resamples=100, quick=True)
@@ -42,7 +43,7 @@ def five(sites):
     alive, counts = [], []
 
     def counted(site, published):
-        alive.append(weakref.ref(built := fallrisk.windows(site, published=published)))
+        alive.append(weakref.ref(built := checked_windows(site, published=published)))
         counts.append(sum(windows() is not None for windows in alive))
         return built
 

@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 import fallrisk
-from fallrisk.workflows.scoring import store_of
+from fallrisk.scoring import Deployment, ScoredPeriod, instant_of
 from tests.sites import learning_site
 
 DAY, HOUR = pd.Timedelta(days=1), pd.Timedelta(hours=1)
@@ -72,16 +72,22 @@ def model(records, tmp_path_factory):
     return fallrisk.train(site(tmp_path_factory.mktemp("trained"), records, period=period))
 
 
+def scored(folder, records, model, **settings):
+    """Each patient's scores beside their inputs."""
+    site_file = fallrisk.load_site(site(folder, records, **settings))
+    time = instant_of(site_file, MORNING)
+    [run] = ScoredPeriod(Deployment(site_file, model), time, time).runs()
+    return run.scores.merge(run.inputs, "left", "stay").set_index("stay").sort_index()
+
+
 @pytest.fixture
 def score(model, tmp_path):
-    def scored(records, model=model, **settings):
-        """Each patient's scores beside their inputs."""
-        folder = site(tmp_path, records, **settings)
-        scores = fallrisk.run_job(folder, model, MORNING)
-        inputs = store_of(fallrisk.load_site(folder)).load(scores.attrs["runs"][0]["id"]).inputs
-        return scores.merge(inputs, "left", "stay").set_index("stay").sort_index()
+    return lambda records, model=model, **settings: scored(tmp_path, records, model, **settings)
 
-    return scored
+
+@pytest.fixture(scope="module")
+def clean(records, model, tmp_path_factory):
+    return scored(tmp_path_factory.mktemp("clean"), records, model)
 
 
 def test_a_clean_morning_has_no_caution(records, model, score):
@@ -101,8 +107,7 @@ def test_a_wards_outage_is_marked_for_as_long_as_it_lasts(
     assert scores["benzodiazepine"][scores["ward"] == "B"].isna().all()
 
 
-def test_a_renamed_drug_is_unknown_until_the_map_reads_its_new_name(records, score):
-    clean = score(records)
+def test_a_renamed_drug_is_unknown_until_the_map_reads_its_new_name(records, clean, score):
     renamed = records.with_cells(
         records.lately(9, records.chart["code"] == "LORAZEPAM"), code="ATIVAN"
     )
@@ -113,8 +118,7 @@ def test_a_renamed_drug_is_unknown_until_the_map_reads_its_new_name(records, sco
     pd.testing.assert_frame_equal(mended, clean)
 
 
-def test_an_outbreak_is_marked_and_raises_risks(records, score):
-    clean = score(records)
+def test_an_outbreak_is_marked_and_raises_risks(records, clean, score):
     rows = records.lately(2, records.on("C") & (records.chart["code"] == "MIND"))
     scores = score(records.with_cells(rows, value="confused"))
     new = (scores["ward"] == "C") & (clean["confusion"] == "no")
@@ -131,16 +135,14 @@ def test_numbers_on_another_scale_are_not_used(records, score):
     assert scores["caution"].str.contains("numbers on another scale for NA").all()
 
 
-def test_a_reworded_answer_marks_its_patient_and_ends_no_alert_in_silence(records, score):
-    clean = score(records)
+def test_a_reworded_answer_marks_its_patient_and_ends_no_alert_in_silence(records, clean, score):
     stay = clean.index[clean["confusion"] == "yes"][0]
     rows = records.lately(1, (records.chart["stay"] == stay) & (records.chart["code"] == "MIND"))
     scores = score(records.with_cells(rows, value="muddled"))
     assert scores.index[scores["caution"] != ""].tolist() == [stay]
 
 
-def test_halved_charting_lowers_no_band(records, score):
-    clean = score(records)
+def test_halved_charting_lowers_no_band(records, clean, score):
     overlooked = clean.index[clean["day_of_stay"] == "days_4_to_7"][::2]
     rows = records.lately(
         2, records.chart["stay"].isin(overlooked) & (records.chart["code"] == "MIND")
@@ -151,15 +153,14 @@ def test_halved_charting_lowers_no_band(records, score):
     assert (scores["alert"] >= clean["alert"])[overlooked][was_confused].all()
 
 
-def test_a_stay_with_no_record_for_days_is_marked(records, score):
-    stay = score(records).query("day_of_stay == 'days_4_to_7'").index[0]
+def test_a_stay_with_no_record_for_days_is_marked(records, clean, score):
+    stay = clean.query("day_of_stay == 'days_4_to_7'").index[0]
     scores = score(records._replace(chart=records.chart[records.chart["stay"] != stay]))
     assert scores.index[scores["caution"] != ""].tolist() == [stay]
     assert pd.isna(scores["benzodiazepine"][stay])
 
 
-def test_nobody_vanishes_with_their_row_of_stays(records, score):
-    clean = score(records)
+def test_nobody_vanishes_with_their_row_of_stays(records, clean, score):
     falls = records.falls[records.falls["stay"].isin(records.stays.query("ward != 'D'")["stay"])]
     scores = score(records._replace(stays=records.stays.query("ward != 'D'"), falls=falls))
     missing = clean.index[clean["ward"] == "D"]
@@ -215,8 +216,10 @@ def test_a_renamed_site_keeps_what_is_usual_and_a_sister_hospital_does_not(recor
 @pytest.mark.parametrize(
     ("column", "days"), [("discharged", -3), ("admitted", 30), ("admitted", -7_300)]
 )
-def test_a_patient_whose_stay_has_a_mistyped_date_is_still_listed(records, score, column, days):
-    stay = score(records).query("day_of_stay == 'days_4_to_7'").index[0]
+def test_a_patient_whose_stay_has_a_mistyped_date_is_still_listed(
+    records, clean, score, column, days
+):
+    stay = clean.query("day_of_stay == 'days_4_to_7'").index[0]
     stays = records.stays.set_index("stay")
     stays.loc[stay, "discharged"] = pd.NaT
     stays.loc[stay, column] = MORNING + days * DAY
@@ -235,10 +238,10 @@ def test_low_numbers_on_one_ward_are_an_outbreak_and_not_a_unit(records, score):
     assert (scores["sodium (latest)"][scores["ward"] == "A"] == 124).all()
 
 
-def test_answers_that_arrive_empty_mark_their_patients(records, score):
+def test_answers_that_arrive_empty_mark_their_patients(records, clean, score):
     rows = records.lately(2, records.chart["value"] == "confused")
     scores = score(records.with_cells(rows, value=""))
-    assert (scores["caution"][score(records)["confusion"] == "yes"] != "").all()
+    assert (scores["caution"][clean["confusion"] == "yes"] != "").all()
 
 
 def test_a_source_that_rests_at_weekends(records, score, tmp_path):

@@ -140,6 +140,8 @@ def encode(
 
 
 def _encoded(cells: pd.Series, node: str, states: Sequence[str], own: Input) -> tuple[Ints, Ints]:
+    if isinstance(cells.dtype, pd.CategoricalDtype) and cells.cat.categories.tolist() == [*states]:
+        return cells.cat.codes.to_numpy(), np.array([*range(len(states)), BLANK])
     if own.cuts and not (cells.dtype.kind == "O" and as_text(cells).categories.isin(states).all()):
         return bands(as_numbers(cells), own.cuts), np.array([*range(len(states)), BLANK])
     text = as_text(cells)

@@ -8,7 +8,7 @@ propagation: each effect is judged on what the data say of it once the others ar
 import numpy as np
 import pandas as pd
 from scipy.linalg import cholesky, lapack
-from scipy.special import log_softmax, logsumexp, softmax
+from scipy.special import softmax
 
 from fallrisk.arrays import Floats, Ints
 from fallrisk.bn.learning.weight_prior import WeightPrior
@@ -82,17 +82,21 @@ class Shrinkage:
         """Each effect's posterior over the grid, given what the other effects say of its scales."""
         kinds = _others(self._of_kind, self._kind) + self._kinds_prior
         subjects = _others(self._of_subject, self._subject) + self._subjects_prior
-        kinds, subjects = (
-            log_softmax(kinds, 1)[:, :, np.newaxis],
-            log_softmax(subjects, 1)[:, np.newaxis],
-        )
+        kinds = (kinds - _log_sum(kinds, 1)[:, np.newaxis])[:, :, np.newaxis]
+        subjects = (subjects - _log_sum(subjects, 1)[:, np.newaxis])[:, np.newaxis]
         either = np.logaddexp(log_likelihood[..., 0], log_likelihood[..., 1])
-        self._of_kind = (self._of_kind + logsumexp(either + subjects, axis=2)) / 2
-        self._of_subject = (self._of_subject + logsumexp(either + kinds, axis=1)) / 2
-        chances: Floats = softmax(
-            log_likelihood + (kinds + subjects)[..., np.newaxis], axis=(1, 2, 3)
-        )
+        self._of_kind = (self._of_kind + _log_sum(either + subjects, 2)) / 2
+        self._of_subject = (self._of_subject + _log_sum(either + kinds, 1)) / 2
+        joint = log_likelihood + (kinds + subjects)[..., np.newaxis]
+        chances: Floats = softmax(joint, axis=(1, 2, 3))
         return chances
+
+
+def _log_sum(logs: Floats, axis: int) -> Floats:
+    """SciPy's `logsumexp`, whose checks take several times as long as these small sums."""
+    largest = logs.max(axis=axis, keepdims=True)
+    total: Floats = np.log(np.exp(logs - largest).sum(axis=axis)) + largest.squeeze(axis)
+    return total
 
 
 def _others(messages: Floats, group: Ints) -> Floats:
