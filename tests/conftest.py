@@ -3,6 +3,7 @@ import re
 from pathlib import Path
 from uuid import uuid4
 
+import numba
 import pytest
 import sqlalchemy as sa
 from hypothesis import HealthCheck, settings
@@ -12,6 +13,7 @@ from fallrisk.cli import main
 from fallrisk.cluster import local_cluster
 from fallrisk.workflows import training_windows
 
+THREADS = numba.config.NUMBA_NUM_THREADS
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -100,3 +102,10 @@ def pytest_collection_modifyitems(items):
         stands_alone = item.originalname == "test_examples_run"
         group = "study" if uses_the_study else item.nodeid if stands_alone else item.path
         item.add_marker(pytest.mark.xdist_group(re.sub(r"\W", "_", str(group))))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    """Every core has a worker, so threads only cost time, except where they are what is tested."""
+    tests_threads = {"bn", "etl", "tables", "test_compiled.py", "test_scorer.py", "test_cluster.py"}
+    numba.config.NUMBA_NUM_THREADS = THREADS if tests_threads & set(item.path.parts) else 1

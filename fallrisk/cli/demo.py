@@ -35,7 +35,8 @@ def demo(
 
     say(f"Writing two synthetic hospitals to {folder}. Every figure below is synthetic.")
     sites = fallrisk.write_demo(folder, scale=scale)
-    validate = ("validate", *sites, "--folds", "4", "--quick", "--published", "-o", folder)
+    options = "--folds", "4", "--quick", "--published", "-o", str(folder)
+    validate = ["validate", *map(str, sites), *options]
     with _meanwhile(validate) as validation:
         for site in sites:
             run("train", site, "-o", site.with_name("site.model"))

@@ -214,7 +214,7 @@ def test_an_unexpected_error_stops_one_site_and_is_not_quoted(sites, monkeypatch
     def windows(site, published):
         if site.name == "Site 1":
             raise KeyError("patient 123")
-        return fallrisk.windows(site, published=published)
+        return checked_windows(site, published=published)
 
     monkeypatch.setattr(validation, "checked_windows", windows)
     study = fallrisk.validate(sites[:2], SMALL)

@@ -148,10 +148,12 @@ def test_a_broken_row_of_a_file_marks_its_patient(hospitals, tmp_path):
         fallrisk.windows(site)
 
 
-def test_a_column_that_is_mostly_unreadable_stops_the_run(large, site):
+def test_a_column_that_is_mostly_unreadable_marks_everyone_and_stops_training(large, site):
     change(site, "UPDATE drug_dose SET due_at = 'soon' WHERE rowid % 2")
+    cautions = fallrisk.score(site, large[1], DAY).dropna(subset="risk")["caution"]
+    assert cautions.str.contains("some records from drugs could not be read").all()
     with pytest.raises(InputError, match="is not a time"):
-        fallrisk.score(site, large[1], DAY)
+        fallrisk.train(site)
 
 
 def test_reruns_replays_and_rebuilds(large, site, clean):

@@ -20,7 +20,7 @@ from fallrisk.concept_maps import (
     systems_within,
 )
 from fallrisk.errors import InputError, suggestion
-from fallrisk.etl.site.settings import GraphSettings, SiteFile
+from fallrisk.etl.site.settings import GraphSettings, OutcomeName, SiteFile
 from fallrisk.etl.site.tables import STAYS
 from fallrisk.settings import Document, Location, overlaid
 from fallrisk.tables import normalize_text, number
@@ -77,6 +77,7 @@ def load_site(path: str | Path) -> Site:
     settings, graph = document.checked(SiteFile, document.content), _site_graph(document)
     if settings is None or graph is None or document.has_mistakes:
         raise document.refusal()
+    graph = _with_outcome_named(graph, settings.outcome)
     site = Site(path, settings, graph, SiteMap(graph, _map_lines(path, settings, graph)))
     for source, table in settings.events.items():
         for name in table.covers.concepts or ():
@@ -91,6 +92,17 @@ def load_site(path: str | Path) -> Site:
         document.blame(("tool",), f"no code is mapped to {tool!r}. {advice}")
         raise document.refusal()
     return site
+
+
+def _with_outcome_named(graph: ConceptGraph, outcome: OutcomeName) -> ConceptGraph:
+    if outcome.is_a_fall:
+        return graph
+    label = f"Had {outcome.one} earlier in this stay"
+    concepts = {
+        name: concept.model_copy(update={"label": label}) if name == "earlier_fall" else concept
+        for name, concept in graph.concepts.items()
+    }
+    return graph.model_copy(update={"concepts": concepts})
 
 
 def _map_lines(path: Path, settings: SiteFile, graph: ConceptGraph) -> list[Line]:

@@ -1,4 +1,9 @@
-from .building import Windows as Windows, build_windows as build_windows, windows_of as windows_of
+from .building import (
+    Windows as Windows,
+    build_and_summarise as build_and_summarise,
+    build_windows as build_windows,
+    windows_of as windows_of,
+)
 from .features import (
     CHARTED_STATES as CHARTED_STATES,
     Features as Features,
@@ -22,5 +27,4 @@ from .schedule import (
     scheduled_times as scheduled_times,
 )
 from .shards import portable as portable
-from .summarising import build_and_summarise as build_and_summarise
 from .trace import DECIDES as DECIDES, Trace as Trace, trace_stay as trace_stay

@@ -16,6 +16,7 @@ from fallrisk.etl.records import (
     INJURIES,
     Feed,
     SiteRecords,
+    read_and_summarise,
     read_records,
     read_unclear_falls,
     settled_units,
@@ -30,7 +31,7 @@ from fallrisk.etl.windows.plausibility import implausibilities
 from fallrisk.etl.windows.possible_falls import with_possible_falls
 from fallrisk.etl.windows.published import published_windows
 from fallrisk.etl.windows.schedule import PredictionTimes, exclusions, prediction_times
-from fallrisk.etl.windows.shards import Shards, portable
+from fallrisk.etl.windows.shards import Shards, Summarise, Summary, portable
 from fallrisk.notices import Notice
 from fallrisk.progress import announce
 from fallrisk.tables import categorical
@@ -85,13 +86,29 @@ def build_windows(
     site: Site, between: tuple[int, int] | None = None, *, published: bool = False
 ) -> Windows:
     """Windows for the site's period, or with prediction times `between` two instants, inclusive."""
+    return build_and_summarise(site, _nothing, between, published=published)[0]
+
+
+def build_and_summarise(
+    site: Site,
+    summarise: Summarise[Summary],
+    between: tuple[int, int] | None = None,
+    *,
+    published: bool = False,
+) -> tuple[Windows, SiteRecords, dict[str, list[Summary]]]:
+    """Also gives the records, which on a cluster lack their findings, and each part's summary."""
     scope = Scope(*between) if between else period_of(site)
     if current_client() is None:
-        return windows_of(read_records(site, scope), between, published=published)
-    shards = Shards()
+        records, summaries = read_and_summarise(site, scope, summarise)
+        return windows_of(records, between, published=published), records, summaries
+    shards = Shards(summarise)
     records = read_records(portable(site), scope, shards.read)
     built = windows_of(records, between, published=published, work_out=shards.table)
-    return replace(built, site=site)
+    return replace(built, site=site), records, shards.summaries
+
+
+def _nothing(*_: object) -> None:
+    return None
 
 
 def windows_of(

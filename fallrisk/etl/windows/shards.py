@@ -6,11 +6,12 @@ reads each source whole. Its findings then go from worker to worker, and only an
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from math import ceil
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,7 @@ from pydantic import BaseModel
 
 from fallrisk.arrays import Bools
 from fallrisk.cluster import results, submit
-from fallrisk.etl.records import Feed, SiteRecords, Stays, read_feed
+from fallrisk.etl.records import EventRows, Feed, SiteRecords, read_feed
 from fallrisk.etl.rows import Account, RowDispositions
 from fallrisk.etl.site import Site
 from fallrisk.etl.windows.doubts import in_order
@@ -34,6 +35,10 @@ if TYPE_CHECKING:
 # Each shard is sent all of the stays, so small ones would cost more than they save.
 _WINDOWS_IN_A_SHARD = 500_000
 
+Summary = TypeVar("Summary")
+# It is given records that lack their feeds, and runs in a thread or on a worker.
+Summarise = Callable[[SiteRecords, EventRows], Summary]
+
 
 @dataclass(frozen=True)
 class _Reading:
@@ -41,22 +46,26 @@ class _Reading:
 
     feed: Feed
     account: Account
+    summaries: list[Any]
 
 
-class Shards:
+class Shards(Generic[Summary]):
     """Stands in for the two steps that touch findings. The others run here, as they always do."""
 
-    def __init__(self) -> None:
+    def __init__(self, summarise: Summarise[Summary]) -> None:
+        self._summarise = summarise
         self._readings: list[Future] = []
+        self.summaries: dict[str, list[Summary]] = {}
 
     def read(self, records: SiteRecords) -> list[Feed]:
         """Feeds that lack only their findings."""
-        site, names = records.site, records.site.settings.events
+        names, sent = records.site.settings.events, records._replace(account=Account())
         announce(f"Reading {len(names)} sources on the cluster")
-        self._readings = [submit(partial(_read, site, name, records.stays)) for name in names]
+        self._readings = [submit(partial(_read, sent, name, self._summarise)) for name in names]
         outlines = list(results(submit(_outline, reading) for reading in self._readings))
         for outline in outlines:
             records.account.absorb(outline.account)
+            self.summaries[outline.feed.name] = outline.summaries
         return [outline.feed for outline in outlines]
 
     def table(self, features: Features, tool: str | None) -> FeatureTable:
@@ -110,9 +119,10 @@ def _absolute(setting: Any) -> Any:
     return setting
 
 
-def _read(site: Site, name: str, stays: Stays) -> _Reading:
-    feed, _ = read_feed(site, name, stays, account := Account(), lambda _: None)
-    return _Reading(feed, account)
+def _read(records: SiteRecords, name: str, summarise: Summarise[Any]) -> _Reading:
+    account, summary = Account(), partial(summarise, records)
+    feed, summaries = read_feed(records.site, name, records.stays, account, summary)
+    return _Reading(feed, account, summaries)
 
 
 def _outline(reading: _Reading) -> _Reading:
