@@ -17,6 +17,7 @@ from fallrisk.bn.learning.weight_prior import WeightPrior
 _OF_KINDS, _OF_SUBJECTS = np.arange(-3, 3.1, 0.5), np.arange(-1, 1.1, 0.5)
 # The standard deviations of their priors: for an effect with a subject, and for one without.
 _LEEWAY_OF_BOTH, _LEEWAY_OF_KIND_ALONE = (0.3, 0.5), (0.8, 0.01)
+_EVENTS_FOR_SCALES = 3
 
 
 class Shrinkage:
@@ -36,6 +37,7 @@ class Shrinkage:
         self._variances = usual + extra
         chances = np.reshape([(1 - effect.chance, effect.chance) for effect in free], (-1, 1, 1, 2))
         self._log_chances = np.log(np.maximum(chances, 1e-300))
+        self._is_uncommon = np.array([effect.is_uncommon for effect in free], dtype=bool)
         leeway = np.reshape(
             [_LEEWAY_OF_BOTH if e.subject else _LEEWAY_OF_KIND_ALONE for e in free], (-1, 2)
         )
@@ -63,7 +65,11 @@ class Shrinkage:
             self.variance[self._free] = np.sqrt(self.variance[self._free] * matching)
             # Its mean is `signal * given`, which differs from one scale to another.
             doubt = (chances * (given - expected.reshape(-1, 1, 1, 1)) ** 2).sum(axis=(1, 2, 3))
-            self._unexplained[self._free] = signal**2 * doubt
+            # Few cases cannot rule out that an uncommon finding is one of the large ones.
+            if_large = given[:, len(_OF_KINDS) // 2, len(_OF_SUBJECTS) // 2, 1] - expected
+            self._unexplained[self._free] = np.maximum(
+                signal**2 * doubt, if_large * self._is_uncommon
+            )
 
     def posterior_root(self, information: Floats) -> Floats:
         """A matrix that, times its transpose, is the effects' covariance at these variances."""
@@ -71,11 +77,13 @@ class Shrinkage:
         root: Floats = lapack.dtrtri(lower, lower=1)[0].T
         return root
 
-    def covariance(self, root: Floats) -> Floats:
+    def covariance(self, root: Floats, events: float) -> Floats:
         """The effects' posterior covariance, with what the uncertainty of the scales adds."""
         given_scales = root @ root.T
         carried = given_scales * np.sqrt(self._unexplained) / np.diag(given_scales)
-        covariance: Floats = given_scales + carried @ carried.T
+        # Few events leave the scales so unsure that the tails are longer than a normal's.
+        tails = 1 + _EVENTS_FOR_SCALES / max(events, _EVENTS_FOR_SCALES) if len(self._free) else 1
+        covariance: Floats = tails * (given_scales + carried @ carried.T)
         return covariance
 
     def _chances(self, log_likelihood: Floats) -> Floats:

@@ -46,6 +46,11 @@ class Effect(NamedTuple):
     chance: float = 0
     large: float = 1
 
+    @property
+    def is_uncommon(self) -> bool:
+        """Whether it is the weight of a finding that few cases have."""
+        return self.chance == _CHANCE_IF_UNCOMMON
+
 
 @dataclass(frozen=True)
 class WeightPrior:

@@ -51,7 +51,7 @@ class Likelihood:
         self, batch: Batch, tilt: Tilt, log_tables: Floats, happened: Bools, weights: Floats
     ) -> None:
         self._batch, self._tilt, self._log_tables = batch, tilt, log_tables
-        self._weights = weights
+        self._weights, self.events = weights, float(weights @ happened)
         without = batch.log_evidence(Potentials(batch.tree, log_tables))[0]
         self._cases = Passes(batch, without, happened, weights)
 
@@ -159,7 +159,8 @@ class _Search:
         )
         converged = bool(np.abs(best.jac).max() < 10 * _TOLERANCE)
         point = self._at(self._effects + self._root @ best.x, with_risks=False)
-        covariance = self._prior.covariance(self._shrinkage.covariance(self._root))
+        of_effects = self._shrinkage.covariance(self._root, self._likelihood.events)
+        covariance = self._prior.covariance(of_effects)
         pull = point.gradient + self._information @ point.coefficients
         return Posterior(point.coefficients, covariance, converged, self._information, pull)
 

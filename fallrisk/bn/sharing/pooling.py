@@ -206,8 +206,7 @@ def _pooled_outcome(
     shrinkage.update(*of_effects, _ROUNDS)
     root = shrinkage.posterior_root(of_effects[0])
     mean = belief.mean + basis @ (root @ (root.T @ of_effects[1]))
-    learned = replace(
-        outcome, coefficients=mean, covariance=belief.covariance(shrinkage.covariance(root))
-    )
+    covariance = belief.covariance(shrinkage.covariance(root, events[0]))
+    learned = replace(outcome, coefficients=mean, covariance=covariance)
     learned = replace(learned, information=information, pull=pull, seen=seen, events=events)
     return at_base_rate(tables.network, learned, base)
