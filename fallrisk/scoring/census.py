@@ -36,7 +36,7 @@ from fallrisk.scoring.doubts import Doubt, cautions_of, subjects_of, trusted
 from fallrisk.scoring.feed_health import FeedStatus, change_doubts, gap_doubts, silences, statuses
 from fallrisk.scoring.notices import Caution, ScoringNote
 from fallrisk.scoring.protocol import ASSESSED
-from fallrisk.scoring.unlisted import stranger_doubts, strangers, strangers_in, unlisted
+from fallrisk.scoring.unlisted import stranger_doubts, strangers, strangers_among, unlisted
 from fallrisk.training import ModelMetadata, is_renamed
 
 _A_DAY_BEFORE = DAY + 3600  # the extra hour allows for the clocks going back
@@ -158,7 +158,7 @@ def _summary(records: SiteRecords, events: EventRows) -> _Summary:
     return _Summary(
         arrivals_in(scope.first - scope.past - LONGEST_GAP, scope.last, records, events),
         _recent_codes(records, events),
-        strangers_in(records.stays, events.rows, events.wanted),
+        strangers_among(records.stays, events),
     )
 
 

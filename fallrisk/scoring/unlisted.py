@@ -10,7 +10,7 @@ import pandas as pd
 from fallrisk.arrays import Bools, Floats, Ints
 from fallrisk.clocks import DAY, NEVER, as_local, instants
 from fallrisk.etl import Windows
-from fallrisk.etl.records import LONGEST_STAY, SiteRecords, Stays
+from fallrisk.etl.records import LONGEST_STAY, EventRows, SiteRecords, Stays
 from fallrisk.etl.rows import Account, Rows, Source, read_in_parts
 from fallrisk.etl.site import STAYS, EventTable
 from fallrisk.etl.sources import Request
@@ -27,28 +27,44 @@ _NOBODY = pd.DataFrame(columns=[*_WHOSE, "source"], dtype="str").assign(time=0, 
 _MANY_IDS, _MANY_OF_THE_BEDS = 3, 0.05
 
 
-def strangers_in(stays: Stays, rows: Rows, wanted: Bools | None = None) -> pd.DataFrame | None:
+def strangers_among(stays: Stays, events: EventRows) -> pd.DataFrame | None:
+    """As `_strangers_in`, for rows that have been linked to their stays already."""
+    stay, time = events.timing.stay, events.timing.time
+    is_inside = (stay >= 0) & (time >= stays.earliest[stay]) & (time <= _ends(stays)[stay])
+    return _strangers_in(stays, events.rows, events.wanted & ~is_inside)
+
+
+def _strangers_in(stays: Stays, rows: Rows, wanted: Bools | None = None) -> pd.DataFrame | None:
     """stay, patient, time, known: the recent rows that are not of a stay which was open then."""
-    if not _may_show_strangers(rows.source):
-        return None
     time, recorded = rows.times("time").end, rows.times("recorded").end
     known = np.where(recorded < NEVER, np.maximum(recorded, time), time)
     is_recent = (time > stays.scope.first) & (known <= stays.scope.last)
     recent = np.flatnonzero(is_recent & (rows.kept if wanted is None else wanted))
+    if not (len(recent) and _may_show_strangers(rows.source)):
+        return None
     ids = pd.DataFrame({role: rows.text(role)[recent] for role in _WHOSE}).astype("str")
-    found = ids.assign(time=time[recent], known=known[recent]).dropna(
-        how="all", subset=list(_WHOSE)
+    found = ids.assign(time=time[recent], known=known[recent])
+    is_new_patient = found["patient"].notna() & ~_is_among(
+        found["patient"], stays.listed["patient"]
     )
-    has_no_row = found["stay"].notna() | ~found["patient"].isin(stays.listed["patient"])
     is_outside: Bools = _hours_outside(stays, found) != 0
-    return found[has_no_row & is_outside].drop_duplicates()
+    return found[(found["stay"].notna() | is_new_patient) & is_outside].drop_duplicates()
+
+
+def _is_among(ids: pd.Series, listed: pd.Index) -> Bools:
+    found: Bools = listed.unique().get_indexer(pd.Index(ids)) >= 0
+    return found
+
+
+def _ends(stays: Stays) -> Ints:
+    ends: Ints = np.minimum(stays.discharged, stays.admitted + LONGEST_STAY)
+    return ends
 
 
 def _hours_outside(stays: Stays, rows: pd.DataFrame) -> Floats:
     """How long before or after its stay each row is timed. NaN if the stay is not among these."""
     stay, time = stays.ids.get_indexer(pd.Index(rows["stay"])), rows["time"].to_numpy()
-    end = np.minimum(stays.discharged, stays.admitted + LONGEST_STAY)
-    outside = np.maximum(stays.earliest[stay] - time, time - end[stay]).clip(0)
+    outside = np.maximum(stays.earliest[stay] - time, time - _ends(stays)[stay]).clip(0)
     return np.where(stay < 0, np.nan, outside / 3600)
 
 
@@ -126,20 +142,20 @@ def _may_show_strangers(source: Source) -> bool:
 def _asked_again(source: Source, stays: Stays) -> list[pd.DataFrame | None]:
     """A database was asked only for the listed stays' rows. Ask for anybody's latest."""
     recent = Request(since={"time": stays.scope.first}, until={"time": stays.scope.last})
-    return read_in_parts(replace(source, needed=recent), Account(), partial(strangers_in, stays))
+    return read_in_parts(replace(source, needed=recent), Account(), partial(_strangers_in, stays))
 
 
 def _with_their_stays(records: SiteRecords, rows: pd.DataFrame) -> pd.DataFrame:
     """With whether `stays` has each id, and each row's time if that is far outside its stay."""
     site, stays = records.site, records.stays
     patient_of = pd.Series(stays.patient, stays.ids, "str")
-    listed = {role: [stays.listed[role]] for role in _WHOSE}
+    listed = dict(stays.listed)
     if len(rows) and not stays.are_all_listed:  # a database was asked only for the recent stays
         wanted = Request(among={role: list(rows[role].dropna().unique()) for role in _WHOSE})
         source = Source(site, site.settings.stays, "stays", STAYS, stays.scope, wanted)
         for part in read_in_parts(source, Account(), lambda r: {w: r.text(w) for w in _WHOSE}):
-            listed = {role: [*listed[role], part[role].categories] for role in _WHOSE}
-    has = {role: rows[role].isin(np.concatenate(ids)) for role, ids in listed.items()}
+            listed = {role: listed[role].append(part[role].categories) for role in _WHOSE}
+    has = {role: _is_among(rows[role], ids) for role, ids in listed.items()}
     # A stay that was not read is days away. Nothing places a row that names only the patient.
     is_near = _hours_outside(stays, rows) < _FAR_OUTSIDE
     return rows.assign(

@@ -1,5 +1,5 @@
 from .guidelines import concepts as concepts, starter_map as starter_map
-from .inputs import as_site as as_site, files_read as files_read
+from .inputs import as_site as as_site, files_read as files_read, windows as windows
 from .monitoring import monitor as monitor, update as update
 from .onboarding import check as check, suggest as suggest, trace as trace, write_demo as write_demo
 from .profiling import (
@@ -26,6 +26,5 @@ from .training import (
     share as share,
     train as train,
     training_windows as training_windows,
-    windows as windows,
 )
 from .validation import evaluate as evaluate, validate as validate

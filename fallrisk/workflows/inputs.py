@@ -5,11 +5,17 @@ from collections.abc import Iterator, Sequence
 from os.path import expandvars
 from pathlib import Path
 
-from fallrisk import etl
+from fallrisk import bn, etl
+from fallrisk.progress import within
 from fallrisk.tables import declare_files, matching_files
 
 # A site file or its folder, a loaded site, or windows that are already built.
 AnySite = str | Path | etl.Site | etl.Windows
+AnyModel = str | Path | bn.Model
+
+
+def as_model(model: AnyModel) -> bn.Model:
+    return model if isinstance(model, bn.Model) else bn.load(model)
 
 
 def as_site(site: AnySite) -> etl.Site:
@@ -24,6 +30,18 @@ def as_site(site: AnySite) -> etl.Site:
 def as_sites(sites: AnySite | Sequence[AnySite]) -> list[etl.Site]:
     several = sites if isinstance(sites, Sequence) and not isinstance(sites, str) else [sites]
     return [as_site(site) for site in several]
+
+
+def windows(site: AnySite, *, published: bool = False) -> etl.Windows:
+    """Read a site's records, and build a window for each stay and prediction time.
+
+    `published` adds the windows of the published study's protocol, for comparison.
+    """
+    if isinstance(site, etl.Windows) and (site.published is not None or not published):
+        return site
+    loaded = as_site(site)
+    with within(loaded.name):
+        return etl.build_windows(loaded, published=published)
 
 
 def files_read(site: etl.Site) -> Iterator[Path]:

@@ -8,9 +8,9 @@ from fallrisk.errors import InputError
 from fallrisk.etl.site import Period
 from fallrisk.scoring.monitoring import FEWEST_TO_RECALIBRATE, Monitoring, in_use, review_model
 from fallrisk.training import AlertRule, days_per_window, metadata_of
-from fallrisk.workflows.inputs import AnySite, as_site
+from fallrisk.workflows.inputs import AnyModel, AnySite, as_model, as_site
 from fallrisk.workflows.scoring import store_of
-from fallrisk.workflows.training import AnyModel, as_model, train, training_windows
+from fallrisk.workflows.training import train, training_windows
 
 
 def monitor(site: AnySite) -> Monitoring:

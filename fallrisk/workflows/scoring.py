@@ -36,8 +36,7 @@ from fallrisk.scoring import (
     risk_assessments,
 )
 from fallrisk.tables import as_text, write_table, write_text
-from fallrisk.workflows.inputs import AnySite, as_site
-from fallrisk.workflows.training import AnyModel, as_model
+from fallrisk.workflows.inputs import AnyModel, AnySite, as_model, as_site
 
 if TYPE_CHECKING:
     from fallrisk.scoring.store import Store

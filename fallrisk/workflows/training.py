@@ -5,26 +5,20 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from itertools import chain
-from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from fallrisk import bn, checking, feeds, training
 from fallrisk.cluster import current_client
 from fallrisk.errors import InputError
-from fallrisk.etl import Windows, build_windows
+from fallrisk.etl import Windows
 from fallrisk.etl.records import EventRows, SiteRecords, read_and_summarise
 from fallrisk.etl.rows import period_of
 from fallrisk.etl.windows import build_and_summarise
 from fallrisk.privacy import MIN_PATIENTS
 from fallrisk.progress import within
-from fallrisk.workflows.inputs import AnySite, as_site
+from fallrisk.workflows.inputs import AnyModel, AnySite, as_model, as_site
 
-AnyModel = str | Path | bn.Model
 Summary = TypeVar("Summary")
-
-
-def as_model(model: AnyModel) -> bn.Model:
-    return model if isinstance(model, bn.Model) else bn.load(model)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,18 +38,6 @@ def _summarise(records: SiteRecords, events: EventRows) -> _PartSummary:
     return _PartSummary(
         checking.summary_for_leaks(records, events), feeds.training_arrivals(records, events)
     )
-
-
-def windows(site: AnySite, *, published: bool = False) -> Windows:
-    """Read a site's records, and build a window for each stay and prediction time.
-
-    `published` adds the windows of the published study's protocol, for comparison.
-    """
-    if isinstance(site, Windows) and (site.published is not None or not published):
-        return site
-    loaded = as_site(site)
-    with within(loaded.name):
-        return build_windows(loaded, published=published)
 
 
 def checked_windows(site: AnySite, *, published: bool = False) -> checking.CheckedWindows:

@@ -24,8 +24,8 @@ from fallrisk.evaluation import (
     saved_results,
 )
 from fallrisk.progress import announce, within
-from fallrisk.workflows.inputs import AnySite, as_site
-from fallrisk.workflows.training import AnyModel, as_model, checked_windows
+from fallrisk.workflows.inputs import AnyModel, AnySite, as_model, as_site
+from fallrisk.workflows.training import checked_windows
 
 Result = TypeVar("Result")
 
