@@ -37,7 +37,9 @@ class Shrinkage:
         self._variances = usual + extra
         chances = np.reshape([(1 - effect.chance, effect.chance) for effect in free], (-1, 1, 1, 2))
         self._log_chances = np.log(np.maximum(chances, 1e-300))
-        self._is_uncommon = np.array([effect.is_uncommon for effect in free], dtype=bool)
+        # A learned prior has known effects, whose covariance allows for few events already.
+        self._starts_afresh = bool(free) and all(e.kind is not None for e in prior.effects[1:])
+        self._is_uncommon = np.array([self._starts_afresh and e.is_uncommon for e in free], bool)
         leeway = np.reshape(
             [_LEEWAY_OF_BOTH if e.subject else _LEEWAY_OF_KIND_ALONE for e in free], (-1, 2)
         )
@@ -66,7 +68,7 @@ class Shrinkage:
             # Its mean is `signal * given`, which differs from one scale to another.
             doubt = (chances * (given - expected.reshape(-1, 1, 1, 1)) ** 2).sum(axis=(1, 2, 3))
             # Few cases cannot rule out that an uncommon finding is one of the large ones.
-            if_large = given[:, len(_OF_KINDS) // 2, len(_OF_SUBJECTS) // 2, 1] - expected
+            if_large = given[:, 0, 0, 1] - expected
             self._unexplained[self._free] = np.maximum(
                 signal**2 * doubt, if_large * self._is_uncommon
             )
@@ -82,8 +84,8 @@ class Shrinkage:
         given_scales = root @ root.T
         carried = given_scales * np.sqrt(self._unexplained) / np.diag(given_scales)
         # Few events leave the scales so unsure that the tails are longer than a normal's.
-        tails = 1 + _EVENTS_FOR_SCALES / max(events, _EVENTS_FOR_SCALES) if len(self._free) else 1
-        covariance: Floats = tails * (given_scales + carried @ carried.T)
+        tails = _EVENTS_FOR_SCALES / max(events, _EVENTS_FOR_SCALES) * self._starts_afresh
+        covariance: Floats = (1 + tails) * given_scales + carried @ carried.T
         return covariance
 
     def _chances(self, log_likelihood: Floats) -> Floats:
