@@ -22,6 +22,7 @@ from benchmarks.common import generator, report
 from fallrisk.checking import refuse_unfit_windows
 from fallrisk.evaluation.forecasts import Folds
 from fallrisk.training import Trainer
+from fallrisk.workflows.training import checked_windows
 
 # Each leak of the third hospital, at shares of the falls that straddle the least lift that matters.
 LEAKS = {
@@ -120,7 +121,7 @@ def unchecked_auroc(windows):
 def third_hospital(beds, days, rate, seed, leaks=None):
     with tempfile.TemporaryDirectory() as folder:
         generator("make_third_hospital").write(folder, beds, days, seed, leaks, rate)
-        return fallrisk.windows(folder)
+        return checked_windows(folder)
 
 
 def third(beds, days, rate, seeds):
@@ -149,9 +150,7 @@ def clean(others):
     def demo(scale, seeds):
         for seed in range(seeds):
             with tempfile.TemporaryDirectory() as folder:
-                yield from map(
-                    fallrisk.windows, fallrisk.write_demo(folder, scale=scale, seed=seed)
-                )
+                yield from map(checked_windows, fallrisk.write_demo(folder, scale=scale, seed=seed))
 
     rows = []
     for beds, days, rate, seeds in CLEAN:
@@ -160,7 +159,7 @@ def clean(others):
     rows += [row(f"demo, scale {scale}", demo(scale, n)) for scale, n in ((0.25, 5), (1, 2))]
     for site in [*sorted(Path("examples").glob("*/site.yaml")), *others]:
         try:
-            rows.append(row(str(site), [fallrisk.windows(site)]))
+            rows.append(row(str(site), [checked_windows(site)]))
         except fallrisk.InputError as error:
             print(f"Left out: {error}")
     report(rows)
