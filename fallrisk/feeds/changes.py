@@ -154,10 +154,8 @@ class Comparison:
         """Whether the hospital is as usual, once the wards that changed are left out."""
         if series not in self._counts or time not in self._times:
             return False
-        column, changed = (
-            self._times.searchsorted(time),
-            np.zeros(len(self._baseline.wards) + 1, bool),
-        )
+        column = self._times.searchsorted(time)
+        changed = np.zeros(len(self._baseline.wards) + 1, bool)
         for other in series, *self._records_behind(series):
             if other.measure in BY_WARD:
                 changed |= self._flags[other][1:, column] != 0

@@ -32,12 +32,17 @@ def as_sites(sites: AnySite | Sequence[AnySite]) -> list[etl.Site]:
     return [as_site(site) for site in several]
 
 
+def serves(built: etl.Windows, *, published: bool) -> bool:
+    """Whether these windows have all that is asked for, so that they need not be built again."""
+    return built.published is not None or not published
+
+
 def windows(site: AnySite, *, published: bool = False) -> etl.Windows:
     """Read a site's records, and build a window for each stay and prediction time.
 
     `published` adds the windows of the published study's protocol, for comparison.
     """
-    if isinstance(site, etl.Windows) and (site.published is not None or not published):
+    if isinstance(site, etl.Windows) and serves(site, published=published):
         return site
     loaded = as_site(site)
     with within(loaded.name):

@@ -16,7 +16,7 @@ from fallrisk.etl.rows import period_of
 from fallrisk.etl.windows import build_and_summarise
 from fallrisk.privacy import MIN_PATIENTS
 from fallrisk.progress import within
-from fallrisk.workflows.inputs import AnyModel, AnySite, as_model, as_site
+from fallrisk.workflows.inputs import AnyModel, AnySite, as_model, as_site, serves
 
 Summary = TypeVar("Summary")
 
@@ -42,8 +42,7 @@ def _summarise(records: SiteRecords, events: EventRows) -> _PartSummary:
 
 def checked_windows(site: AnySite, *, published: bool = False) -> checking.CheckedWindows:
     """A site's windows, with the tests for leaks."""
-    is_built = isinstance(site, Windows) and (site.published is not None or not published)
-    if is_built and isinstance(site, checking.CheckedWindows):
+    if isinstance(site, checking.CheckedWindows) and serves(site, published=published):
         return site
     built, records, parts = _read(site, checking.summary_for_leaks, published=published)
     return checking.checked(built, records, chain(*parts.values()))
@@ -72,7 +71,7 @@ def _read(
     """Windows that are built already are kept, though their records must be read again."""
     loaded = as_site(site)
     with within(loaded.name):
-        if not isinstance(site, Windows) or (published and site.published is None):
+        if not (isinstance(site, Windows) and serves(site, published=published)):
             return build_and_summarise(loaded, summarise, published=published)
         plain = Windows(**{one.name: getattr(site, one.name) for one in fields(Windows)})
         return plain, *read_and_summarise(loaded, period_of(loaded), summarise)
